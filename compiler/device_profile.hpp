@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace clfuse {
+
+enum class DeviceFamily : uint8_t { kCpu, kNvidia, kMali, kAdreno, kOtherGpu };
+
+// All that the compiler knows of a device. Plain data, so that any device's schedules can run on any other.
+struct DeviceProfile {
+  DeviceFamily family = DeviceFamily::kOtherGpu;
+  int compute_units = 1;
+  int max_group_size = 64;
+  size_t local_memory_bytes = 1024;
+  size_t max_argument_bytes = 256;
+  size_t max_allocation_bytes = size_t{128} << 20;
+  // CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT
+  int float_vector_width = 1;
+  // CL_FP_FMA and CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
+  bool has_fma = false;
+  bool has_exact_division = false;
+};
+
+}  // namespace clfuse

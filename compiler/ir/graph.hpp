@@ -1,0 +1,132 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "compiler/ir/expr.hpp"
+
+namespace clfuse::ir {
+
+// A handle to a tensor of a Graph. Calling it loads an element.
+struct Tensor {
+  int id = -1;
+  Shape shape{};
+  DataType type = DataType::kF32;
+
+  Expr operator()(Index index) const;
+};
+
+// kMin and kMax pass over NaN. They start from infinity, or from the integer type's limit.
+enum class Reducer : uint8_t { kSum, kProduct, kMin, kMax };
+
+// In the definitions below, variable i is axis i of the tensor, and the reduced axes are numbered on from there.
+
+struct Input {};
+
+struct Constant {
+  // Dense elements. Null in a graph that is built only to learn whether it can be.
+  std::shared_ptr<const void> data;
+};
+
+// Elementwise arithmetic, index maps and gathers alike.
+struct Map {
+  Expr value;
+};
+
+struct Reduction {
+  Reducer reducer = Reducer::kSum;
+  Shape extents;
+  Expr value;
+};
+
+// The sum of lhs * rhs over `extents`: every convolution and matrix product.
+struct Contraction {
+  Shape extents;
+  Expr lhs;
+  Expr rhs;
+};
+
+// Parts that tile the tensor, each placed at its origin.
+struct Concat {
+  struct Part {
+    int tensor = -1;
+    Shape origin;
+  };
+  std::vector<Part> parts;
+};
+
+using Definition = std::variant<Input, Constant, Map, Reduction, Contraction, Concat>;
+
+struct TensorNode {
+  Shape shape;
+  DataType type = DataType::kF32;
+  Definition definition;
+  // Index into Graph::Layers(), or -1.
+  int layer = -1;
+  // The same number for all tensors of one scan; -1 outside any.
+  int scan = -1;
+};
+
+// Tensors in the order of their definition, each defined by an expression over earlier ones.
+// The builders throw Unsupported for an empty tensor or one of more than kMaxElements.
+class Graph {
+ public:
+  using MapBody = std::function<Expr(const Index& at)>;
+  using ReductionBody = std::function<Expr(const Index& at, const Index& tap)>;
+  using ScanBody = std::function<std::vector<Tensor>(const std::vector<Tensor>& previous)>;
+
+  // The tensors that follow belong to this layer of the user's model. The name is for reports only.
+  void BeginLayer(std::string name);
+
+  // Inputs and outputs are numbered in the order of these calls. Any tensor may be an output, also twice.
+  Tensor AddInput(Shape shape, DataType type);
+  void AddOutput(const Tensor& tensor);
+
+  Tensor AddConstant(Shape shape, DataType type, std::shared_ptr<const void> data);
+
+  // The value is converted to ValueTypeOf(type). It must fit a narrow integer type: clamp it first.
+  Tensor AddMap(Shape shape, DataType type, const MapBody& value);
+
+  // Accumulates in the body's value type, and has that type's storage. Also for windows: pooling, depthwise.
+  Tensor AddReduction(Reducer reducer, Shape shape, Shape extents, const ReductionBody& value);
+
+  // Accumulates as AddReduction does. Axes that only `lhs` uses are rows, those that only `rhs` uses columns,
+  // the others batches. It is fastest with the weights in `rhs`, `tap` in their stored order, and the axis
+  // along which `lhs` is contiguous last in `extents`.
+  Tensor AddContraction(Shape shape, Shape extents, const ReductionBody& lhs, const ReductionBody& rhs);
+
+  // The parts have the result's type and rank, and cover it exactly once.
+  Tensor AddConcat(Shape shape, std::vector<Concat::Part> parts);
+
+  // A recurrence, run as one launch whatever the number of steps.
+  //
+  // Each state starts as `initial[i]`, of shape [batch, ...]. `body` is called once and describes all steps:
+  // `previous[i]`, its results, and every tensor that it adds have the shape [batch, steps, ...], and it reads
+  // those only at its own batch and step. It may read earlier tensors anywhere, and adds only maps, reductions
+  // and contractions. It returns the states after each step, and so does AddScan. Its other tensors may be
+  // read afterwards too.
+  std::vector<Tensor> AddScan(const std::vector<Tensor>& initial, int64_t steps, const ScanBody& body);
+
+  const std::vector<TensorNode>& Tensors() const { return tensors_; }
+  const std::vector<int>& Inputs() const { return inputs_; }
+  // Each is a Map that nothing else reads.
+  const std::vector<int>& Outputs() const { return outputs_; }
+  const std::vector<std::string>& Layers() const { return layers_; }
+
+ private:
+  Tensor Add(Shape shape, DataType type, Definition definition);
+
+  std::vector<TensorNode> tensors_;
+  std::vector<int> inputs_;
+  std::vector<int> outputs_;
+  std::vector<std::string> layers_;
+  int open_scan_ = -1;
+};
+
+// Variables `first`, `first + 1`, ... running over `extents`.
+Index Variables(const Shape& extents, int first = 0);
+
+}  // namespace clfuse::ir

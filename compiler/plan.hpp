@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "compiler/ir/types.hpp"
+
+namespace clfuse {
+
+// One device buffer. Inputs and outputs need only the alignment of their element, and no kernel touches a
+// byte past them. The other blocks start on a multiple of kBlockAlignment.
+struct Block {
+  enum class Role : uint8_t {
+    kInput,
+    kOutput,
+    // Written by uploads and the Prepare stage, and read by every run.
+    kWeights,
+    // Needed only until the Prepare stage has finished.
+    kPreparation,
+    // Auxiliary tensors. Its contents mean nothing between runs.
+    kArena,
+  };
+
+  Role role = Role::kArena;
+  size_t bytes = 0;
+  // Of an input or output.
+  ir::DataType type = ir::DataType::kU8;
+};
+
+inline constexpr size_t kBlockAlignment = 128;
+
+// Host data that must be in a block before the Prepare stage.
+struct Upload {
+  size_t block = 0;
+  size_t offset = 0;
+  size_t bytes = 0;
+  std::shared_ptr<const void> data;
+};
+
+// Any set of a plan's kernels, joined after its prelude, is a valid program. The name is made from a hash of
+// the source, so equal names mean equal kernels, across plans too.
+struct Kernel {
+  std::string name;
+  std::string source;
+};
+
+// A one-dimensional launch. Its arguments are `blocks`, as buffers, and then `scalars`, as uints.
+struct Launch {
+  size_t kernel = 0;
+  std::vector<size_t> blocks;
+  std::vector<uint32_t> scalars;
+  size_t groups = 1;
+  size_t group_size = 1;
+
+  // For reports: the user's layers that it computes, how, and the least work and traffic that this takes.
+  std::vector<std::string> layers;
+  std::string schedule;
+  double flops = 0;
+  double bytes = 0;
+};
+
+// A compiled graph: the compiler's only contract with the runtime. Launches run in order.
+struct Plan {
+  std::string prelude;
+  std::string build_options;
+  // No two are the same.
+  std::vector<Kernel> kernels;
+
+  std::vector<Block> blocks;
+  // The block of each input and output of the graph.
+  std::vector<size_t> inputs;
+  std::vector<size_t> outputs;
+
+  std::vector<Upload> uploads;
+  std::vector<Launch> prepare;
+  std::vector<Launch> run;
+
+  // All kArena blocks together, and the peak of live aligned bytes, which no placement can beat.
+  size_t arena_bytes = 0;
+  size_t arena_lower_bound_bytes = 0;
+};
+
+}  // namespace clfuse

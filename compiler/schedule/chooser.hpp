@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "compiler/plan.hpp"
+
+namespace clfuse {
+
+// One kernel's worth of work, and the ways to run it.
+struct ScheduleChoice {
+  // Names the work by its shapes and arithmetic: equal for equal work in any model and process. One word.
+  std::string key;
+  // The legal schedules, the most promising first. Each is one line of text without tabs.
+  std::vector<std::string> candidates;
+  // A plan that does only this work with that candidate. All candidates have the same inputs and outputs.
+  // Any input values are safe, and with equal inputs all give equal outputs, but for the order of float sums.
+  std::function<Plan(size_t candidate)> trial;
+};
+
+class ScheduleChooser {
+ public:
+  virtual ~ScheduleChooser() = default;
+  // Returns an index into `choice.candidates`; 0 keeps the compiler's own pick.
+  virtual size_t Choose(const ScheduleChoice& choice) = 0;
+};
+
+}  // namespace clfuse
