@@ -1,0 +1,2 @@
+// The host's IBackendInternal.hpp includes this file and needs nothing from it.
+#pragma once
