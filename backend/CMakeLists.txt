@@ -1,0 +1,2 @@
+clfuse_library(backend clfuse_workloads clfuse_layer_support)
+clfuse_plugin(clfuse_plugin ClFuse_GpuAcc_backend clfuse_backend)

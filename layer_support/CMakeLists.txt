@@ -1,0 +1,1 @@
+clfuse_library(layer_support clfuse_compiler ArmNN::ArmNN)

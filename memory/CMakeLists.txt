@@ -1,0 +1,1 @@
+clfuse_library(memory clfuse_runtime ArmNN::ArmNN)

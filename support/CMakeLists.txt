@@ -1,0 +1,1 @@
+clfuse_library(support fmt::fmt spdlog::spdlog third_party::xxhash Threads::Threads)

@@ -1,0 +1,46 @@
+# Each folder tests/NAME is the doctest program NAME_tests. A folder with its own CMakeLists.txt describes itself.
+
+# Tests spend their time in the libraries, so optimizing them would only slow the build.
+add_compile_options(-O0)
+
+add_library(clfuse_test_main STATIC main.cpp)
+target_link_libraries(clfuse_test_main PUBLIC third_party::doctest)
+target_compile_definitions(clfuse_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+
+# What the tests that go through Arm NN and the plugin share. They find the plugin in CLFUSE_PLUGIN_DIR.
+clfuse_sources(sources harness)
+add_library(clfuse_harness STATIC ${sources})
+if(NOT sources)
+  target_sources(clfuse_harness PRIVATE main.cpp)
+endif()
+target_link_libraries(clfuse_harness PUBLIC clfuse_test_main clfuse_support ArmNN::ArmNN nlohmann_json::nlohmann_json)
+target_compile_definitions(clfuse_harness PUBLIC CLFUSE_PLUGIN_DIR="${CLFUSE_PLUGIN_DIR}")
+
+# clfuse_test(NAME [LIBRARY...]): tests/NAME as a program that links the source folder of the same name, if any.
+function(clfuse_test name)
+  clfuse_sources(sources ${PROJECT_SOURCE_DIR}/tests/${name})
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${name}_tests ${sources})
+  set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_link_libraries(${name}_tests PRIVATE clfuse_test_main $<TARGET_NAME_IF_EXISTS:clfuse_${name}> ${ARGN})
+  if(NOT name MATCHES "^(support|compiler|runtime|tuning)$")
+    target_link_libraries(${name}_tests PRIVATE clfuse_harness)
+    add_dependencies(${name}_tests clfuse_plugin)
+  endif()
+  add_test(NAME ${name} COMMAND ${name}_tests)
+endfunction()
+
+file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+list(REMOVE_ITEM names harness)
+foreach(name IN LISTS names)
+  if(IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${name})
+    file(GLOB own_rules CONFIGURE_DEPENDS ${name}/CMakeLists.txt)
+    if(own_rules)
+      add_subdirectory(${name})
+    else()
+      clfuse_test(${name})
+    endif()
+  endif()
+endforeach()
