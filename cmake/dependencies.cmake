@@ -18,3 +18,6 @@ clfuse_find_headers(flatbuffers flatbuffers/flatbuffers.h)
 clfuse_find_headers(opencl CL/opencl.hpp)  # libOpenCL is opened at run time, never linked
 clfuse_find_headers(xxhash xxhash.h)
 find_program(FLATC flatc REQUIRED)
+
+# Arm NN's backend headers include some that it does not install; host_abi/ stands in for them.
+target_include_directories(ArmNN::ArmNN INTERFACE ${PROJECT_SOURCE_DIR}/host_abi)

@@ -32,3 +32,9 @@ check_linker_flag(CXX -fuse-ld=lld CLFUSE_HAVE_LLD)
 if(CLFUSE_HAVE_LLD)
   add_link_options(-fuse-ld=lld)
 endif()
+
+if(CLFUSE_PORTABLE)
+  set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+  set(CMAKE_INSTALL_RPATH $ORIGIN/lib $ORIGIN/../lib)
+  add_link_options(LINKER:--disable-new-dtags)  # so that the path also serves the libraries' libraries
+endif()

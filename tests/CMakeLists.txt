@@ -3,6 +3,9 @@
 # Tests spend their time in the libraries, so optimizing them would only slow the build.
 add_compile_options(-O0)
 
+# Where the tests find the build's products. A bundle moves, so its tests are started from its top folder.
+set(CLFUSE_RUN_DIR $<IF:$<BOOL:${CLFUSE_PORTABLE}>,/proc/self/cwd,${PROJECT_BINARY_DIR}>)
+
 add_library(clfuse_test_main STATIC main.cpp)
 target_link_libraries(clfuse_test_main PUBLIC third_party::doctest)
 target_compile_definitions(clfuse_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
@@ -14,7 +17,7 @@ if(NOT sources)
   target_sources(clfuse_harness PRIVATE main.cpp)
 endif()
 target_link_libraries(clfuse_harness PUBLIC clfuse_test_main clfuse_support ArmNN::ArmNN nlohmann_json::nlohmann_json)
-target_compile_definitions(clfuse_harness PUBLIC CLFUSE_PLUGIN_DIR="${CLFUSE_PLUGIN_DIR}")
+target_compile_definitions(clfuse_harness PUBLIC CLFUSE_PLUGIN_DIR="${CLFUSE_RUN_DIR}/backends")
 
 # clfuse_test(NAME [LIBRARY...]): tests/NAME as a program that links the source folder of the same name, if any.
 function(clfuse_test name)
