@@ -17,7 +17,7 @@ constexpr double kCloseEnough = 0.01;
 // The work that a packing this far above the bound deserves, a fraction of a second. It falls with the square
 // of the distance, so that the last few percent cost only milliseconds.
 constexpr double kFar = 0.15;
-constexpr double kMostWork = 1e8;
+constexpr double kMostWork = 2e8;
 
 using Rule = double (*)(double steps, double bytes);
 constexpr Rule kGreedyRules[] = {
