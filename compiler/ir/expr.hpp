@@ -15,6 +15,7 @@ enum class Op : uint8_t {
   kLiteral,
   kParameter,
   kVariable,
+  kPlaceholder,
   // Its operands are the indices
   kLoad,
   // Canonical kInt arithmetic: a weighted sum plus a constant, and floor division by a positive constant
@@ -58,6 +59,9 @@ enum class Op : uint8_t {
 struct Range {
   int64_t min = INT32_MIN;
   int64_t max = INT32_MAX;
+
+  // False if the value may have wrapped around.
+  bool IsBounded() const { return min > INT32_MIN && max < INT32_MAX; }
 };
 
 struct Node;
@@ -98,6 +102,8 @@ struct Node {
   // the constant of a sum, or a divisor.
   int64_t number = 0;
   Range range{};
+  // Bit i is set if the value depends on variable i.
+  uint64_t variables = 0;
   // Stands for the whole structure: expressions are the same exactly when their digests are.
   Digest digest{};
 };
@@ -106,16 +112,23 @@ inline bool Same(const Expr& a, const Expr& b) { return a->digest == b->digest; 
 // The value of a kInt, kLong or kBool literal.
 std::optional<int64_t> IntegerValue(const Expr& expr);
 
+// The value of a kFloat literal or parameter.
+float FloatValue(const Node& node);
+
+// The node `op` over operands that have one type already, folded where its value is known.
+Expr Apply(Op op, ValueType type, std::vector<Expr> operands);
+
 Expr BoolLiteral(bool value);
 Expr LongLiteral(int64_t value);
 // A constant that reaches the kernel as an argument, so that layers which differ only in it share a program.
 // For scales and zero points.
 Expr Parameter(float value);
 Expr Parameter(int32_t value);
-// The kInt that runs over [0, extent).
+// The kInt that runs over [0, extent). Numbers go up to kLaneVariable, which is the position within a vector.
+inline constexpr int kLaneVariable = 63;
 Expr Variable(int number, int64_t extent);
-// A value of any type that the kernel supplies.
-Expr Placeholder(int number, ValueType type);
+// The finished sum of a reduction or contraction, in the expressions that follow it in one kernel.
+Expr Placeholder(ValueType type);
 Expr Load(int tensor, DataType type, Index index);
 
 Expr operator+(const Expr& a, const Expr& b);

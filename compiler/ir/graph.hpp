@@ -22,7 +22,8 @@ struct Tensor {
 // kMin and kMax pass over NaN. They start from infinity, or from the integer type's limit.
 enum class Reducer : uint8_t { kSum, kProduct, kMin, kMax };
 
-// In the definitions below, variable i is axis i of the tensor, and the reduced axes are numbered on from there.
+// In the definitions below, variable i is axis i of the tensor, and the reduced axes are numbered on from
+// there.
 
 struct Input {};
 
@@ -59,6 +60,8 @@ struct Concat {
 };
 
 using Definition = std::variant<Input, Constant, Map, Reduction, Contraction, Concat>;
+
+std::vector<Expr> ExpressionsOf(const Definition& definition);
 
 struct TensorNode {
   Shape shape;
@@ -104,10 +107,10 @@ class Graph {
   // A recurrence, run as one launch whatever the number of steps.
   //
   // Each state starts as `initial[i]`, of shape [batch, ...]. `body` is called once and describes all steps:
-  // `previous[i]`, its results, and every tensor that it adds have the shape [batch, steps, ...], and it reads
-  // those only at its own batch and step. It may read earlier tensors anywhere, and adds only maps, reductions
-  // and contractions. It returns the states after each step, and so does AddScan. Its other tensors may be
-  // read afterwards too.
+  // `previous[i]`, its results, and every tensor that it adds have the shape [batch, steps, ...], and it
+  // reads those only at its own batch and step. It may read earlier tensors anywhere, and adds only maps,
+  // reductions and contractions. It returns the states after each step, and so does AddScan. Its other
+  // tensors may be read afterwards too.
   std::vector<Tensor> AddScan(const std::vector<Tensor>& initial, int64_t steps, const ScanBody& body);
 
   const std::vector<TensorNode>& Tensors() const { return tensors_; }
