@@ -103,6 +103,10 @@ ir::Expr Encoding::ScaleAt(const ir::Expr& position) const {
   return axis_ ? axis_scales_({position}) : ir::Parameter(scale_);
 }
 
+ir::Expr Encoding::ScaleOf(const ir::Index& at) const {
+  return axis_ && *axis_ < at.size() ? ScaleAt(at[*axis_]) : ir::Parameter(Scale());
+}
+
 int32_t Encoding::ZeroPoint() const {
   RequireSound();
   return zero_point_;

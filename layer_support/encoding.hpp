@@ -60,7 +60,7 @@ class Encoding {
 
  private:
   void RequireSound() const;
-  ir::Expr ScaleOf(const ir::Index& at) const { return ScaleAt(axis_ ? at.at(*axis_) : ir::Expr()); }
+  ir::Expr ScaleOf(const ir::Index& at) const;
 
   std::string name_;
   armnn::DataType type_ = armnn::DataType::Float32;

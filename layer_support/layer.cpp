@@ -9,9 +9,9 @@ namespace {
 const std::map<armnn::LayerType, Rule>& RulesByType() {
   static const auto rules = [] {
     std::map<armnn::LayerType, Rule> all;
-    for (const auto family :
-         {BlockRules, ConversionRules, ConvolutionRules, ElementwiseRules, GatherRules, JoinRules,
-          MatrixRules, MovementRules, NormalizationRules, PoolingRules, ReductionRules, ResizeRules}) {
+    for (const auto family : {BlockRules, ConversionRules, ConvolutionRules, DetectionRules, ElementwiseRules,
+                              GatherRules, JoinRules, LstmRules, MatrixRules, MovementRules,
+                              NormalizationRules, PoolingRules, ReductionRules, ResizeRules}) {
       for (const Rule& rule : family()) all.emplace(rule.type, rule);
     }
     return all;
@@ -100,8 +100,6 @@ void Layer::SetOutput(const Tensor& stored, size_t index) {
 
 void Layer::Compute(const Shape& shape, const ir::Graph::MapBody& value, size_t index) {
   const Encoding encoding = OutputEncoding(index);
-  Require(encoding.ScaleAxis().value_or(0) < shape.size(), "{} has scales along an axis that {} lacks",
-          encoding.Name(), Describe(shape));
   SetOutput(graph_->AddMap(shape, encoding.Storage(),
                            [&](const Index& at) { return encoding.Encode(value(at), at); }),
             index);
