@@ -1,0 +1,30 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clfuse {
+
+// ASCII only, whatever the application's locale.
+std::string ToLower(std::string_view text);
+std::string_view Trim(std::string_view text);
+// Keeps empty pieces.
+std::vector<std::string_view> Split(std::string_view text, char separator);
+std::string Join(const std::vector<std::string>& pieces, std::string_view separator);
+// Writes control characters as \xNN.
+std::string OneLine(std::string_view text);
+
+// Nothing unless all of `text` is the number.
+template <typename Number>
+std::optional<Number> ParseNumber(std::string_view text) {
+  Number value{};
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return value;
+}
+
+}  // namespace clfuse
