@@ -1,0 +1,154 @@
+#include "runtime/buffer.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "runtime/opencl.hpp"
+
+namespace clfuse {
+namespace {
+
+std::atomic<uint64_t> last_buffer_serial = 0;
+
+cl::Buffer CreateMemory(const Queue& queue, cl_mem_flags flags, size_t bytes) {
+  cl_int status = CL_SUCCESS;
+  cl::Buffer memory(queue.GetDevice().Context(), CL_MEM_READ_WRITE | flags, std::max<size_t>(bytes, 1),
+                    nullptr, &status);
+  if (status != CL_SUCCESS) FailOpenCl(status, fmt::format("allocating {} bytes", bytes));
+  return memory;
+}
+
+// The address is good after the next wait.
+void* EnqueueMap(Queue& queue, const cl::Buffer& memory, cl_map_flags flags, size_t bytes) {
+  cl_int status = CL_SUCCESS;
+  void* address = queue.Commands().enqueueMapBuffer(memory, CL_FALSE, flags, 0, std::max<size_t>(bytes, 1),
+                                                    nullptr, nullptr, &status);
+  Check(status, "mapping a buffer");
+  return address;
+}
+
+// For shared memory. It is mapped between runs, and the maps are enqueued behind the kernels, so a run waits
+// once.
+class MappedBuffer : public Buffer {
+ public:
+  MappedBuffer(const std::shared_ptr<Queue>& queue, size_t bytes)
+      : Buffer(queue, CreateMemory(*queue, CL_MEM_ALLOC_HOST_PTR, bytes), bytes) {}
+
+  ~MappedBuffer() override {
+    if (address_ != nullptr) GetQueue().Commands().enqueueUnmapMemObject(Memory(), address_);
+  }
+
+  void BeginUse(Access access) override {
+    if (access != Access::kRead) map_flags_ = CL_MAP_READ;  // A tensor has one writer.
+    if (address_ == nullptr) return;
+    Check(GetQueue().Commands().enqueueUnmapMemObject(Memory(), address_), "unmapping a buffer");
+    address_ = nullptr;
+  }
+
+  void EndUse(Access /*access*/) override { EnsureMapped(); }
+
+  void* Map() override {
+    EnsureMapped();
+    GetQueue().Wait();
+    return address_;
+  }
+
+ private:
+  void EnsureMapped() {
+    if (address_ == nullptr) address_ = EnqueueMap(GetQueue(), Memory(), map_flags_, Bytes());
+  }
+
+  void* address_ = nullptr;
+  cl_map_flags map_flags_ = CL_MAP_READ | CL_MAP_WRITE;
+};
+
+// For a discrete GPU. The host sees pinned memory that stays mapped, and copies travel in the queue with the
+// kernels.
+class StagedBuffer : public Buffer {
+ public:
+  StagedBuffer(const std::shared_ptr<Queue>& queue, size_t bytes)
+      : Buffer(queue, CreateMemory(*queue, 0, bytes), bytes),
+        pinned_(CreateMemory(*queue, CL_MEM_ALLOC_HOST_PTR, bytes)),
+        address_(EnqueueMap(*queue, pinned_, CL_MAP_READ | CL_MAP_WRITE, bytes)) {}
+
+  ~StagedBuffer() override {
+    GetQueue().Commands().enqueueUnmapMemObject(pinned_, address_);
+    GetQueue().Drain();
+  }
+
+  void BeginUse(Access access) override {
+    if (access != Access::kRead) {
+      written_by_kernels_ = stale_on_host_ = true;
+    } else if (mapped_since_use_ && !written_by_kernels_) {
+      Write(0, address_, Bytes());
+      mapped_since_use_ = false;
+    }
+  }
+
+  // A tensor that the host did not look at last time only passes between subgraphs, and stays on the device.
+  void EndUse(Access access) override {
+    if (access != Access::kRead && std::exchange(mapped_since_use_, false)) Download();
+  }
+
+  void* Map() override {
+    Download();
+    GetQueue().Wait();
+    mapped_since_use_ = true;
+    return address_;
+  }
+
+ private:
+  void Download() {
+    if (!stale_on_host_) return;
+    Check(GetQueue().Commands().enqueueReadBuffer(Memory(), CL_FALSE, 0, Bytes(), address_),
+          "downloading a tensor");
+    stale_on_host_ = false;
+  }
+
+  cl::Buffer pinned_;
+  void* address_;
+  bool written_by_kernels_ = false;
+  bool stale_on_host_ = false;
+  bool mapped_since_use_ = true;
+};
+
+class DeviceAllocator : public Allocator {
+ public:
+  DeviceAllocator(std::shared_ptr<Queue> queue, bool mapped) : queue_(std::move(queue)), mapped_(mapped) {}
+
+  std::unique_ptr<Buffer> Allocate(size_t bytes, Usage usage) override {
+    if (usage == Usage::kDevice)
+      return std::make_unique<Buffer>(queue_, CreateMemory(*queue_, 0, bytes), bytes);
+    if (mapped_) return std::make_unique<MappedBuffer>(queue_, bytes);
+    return std::make_unique<StagedBuffer>(queue_, bytes);
+  }
+
+ private:
+  std::shared_ptr<Queue> queue_;
+  bool mapped_;
+};
+
+}  // namespace
+
+Buffer::Buffer(std::shared_ptr<Queue> queue, cl::Buffer memory, size_t bytes)
+    : queue_(std::move(queue)),
+      memory_(std::make_unique<cl::Buffer>(std::move(memory))),
+      bytes_(bytes),
+      serial_(++last_buffer_serial) {}
+
+Buffer::~Buffer() { queue_->Drain(); }
+
+void Buffer::Write(size_t offset, const void* data, size_t bytes) {
+  if (bytes == 0) return;
+  Check(queue_->Commands().enqueueWriteBuffer(*memory_, CL_FALSE, offset, bytes, data), "uploading a tensor");
+}
+
+void* Buffer::Map() { Fail("the host cannot map memory that is only for the device"); }
+
+std::unique_ptr<Allocator> MakeDeviceAllocator(std::shared_ptr<Queue> queue, const Options& options) {
+  const bool mapped = options.transfer == "auto" ? queue->GetDevice().Info().shares_host_memory
+                                                 : options.transfer == "mapped";
+  return std::make_unique<DeviceAllocator>(std::move(queue), mapped);
+}
+
+}  // namespace clfuse

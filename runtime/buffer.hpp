@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "runtime/queue.hpp"
+
+namespace cl {
+class Buffer;
+}
+
+namespace clfuse {
+
+// What the kernels of a run do with a buffer.
+enum class Access : uint8_t { kRead, kWrite, kReadWrite };
+
+// Memory that kernels can use, tied to one queue. Subclasses say how it passes between the host and the
+// device:
+//
+//   Map, Unmap          the host fills an input
+//   BeginUse            of every buffer of the run
+//   kernels
+//   EndUse              of every buffer of the run
+//   Map, Unmap          the host reads an output: the one wait
+//
+// One buffer may fill several slots of a run, so BeginUse and EndUse may each come several times in a row.
+// After a failure any call may follow any other.
+class Buffer {
+ public:
+  Buffer(std::shared_ptr<Queue> queue, cl::Buffer memory, size_t bytes);
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  // Waits for the device. A subclass that gives memory back must do so itself first: see Queue::Drain.
+  virtual ~Buffer();
+
+  const cl::Buffer& Memory() const { return *memory_; }
+  size_t Bytes() const { return bytes_; }
+  // Never 0 and never used again, unlike an address: kernel arguments are set when it changes.
+  uint64_t Serial() const { return serial_; }
+
+  // These only enqueue, and must neither wait nor allocate.
+  virtual void BeginUse(Access /*access*/) {}
+  virtual void EndUse(Access /*access*/) {}
+
+  // Between BeginUse and EndUse: puts `data` there for the kernels that follow. It must live until the next
+  // wait.
+  virtual void Write(size_t offset, const void* data, size_t bytes);
+
+  // Waits for the device, and gives the contents to read or write until Unmap. Throws if the host has no
+  // access.
+  virtual void* Map();
+  virtual void Unmap() {}
+
+ protected:
+  Queue& GetQueue() const { return *queue_; }
+
+ private:
+  std::shared_ptr<Queue> queue_;
+  std::unique_ptr<cl::Buffer> memory_;
+  size_t bytes_;
+  uint64_t serial_;
+};
+
+// Where a network's memory comes from.
+class Allocator {
+ public:
+  enum class Usage : uint8_t {
+    // Weights and arenas: never mapped. Starts on a multiple of kBlockAlignment.
+    kDevice,
+    // Inputs and outputs, which the host maps.
+    kTransfer,
+  };
+
+  virtual ~Allocator() = default;
+  // The buffer may outlive the allocator.
+  virtual std::unique_ptr<Buffer> Allocate(size_t bytes, Usage usage) = 0;
+};
+
+// The driver's own memory. Follows the option Transfer.
+std::unique_ptr<Allocator> MakeDeviceAllocator(std::shared_ptr<Queue> queue, const Options& options);
+
+}  // namespace clfuse

@@ -1,0 +1,210 @@
+#include "runtime/device_list.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+#include "runtime/opencl.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace clfuse {
+namespace {
+
+struct TypicalDevice {
+  DeviceFamily family;
+  std::string_view name;
+  int compute_units;
+  int max_group_size;
+  size_t local_memory_bytes;
+  int float_vector_width;
+};
+
+constexpr TypicalDevice kTypicalDevices[] = {
+    {DeviceFamily::kCpu, "cpu", 8, 4096, 32 << 10, 8},
+    {DeviceFamily::kNvidia, "nvidia", 132, 1024, 48 << 10, 1},
+    {DeviceFamily::kMali, "mali", 4, 384, 32 << 10, 4},
+    {DeviceFamily::kAdreno, "adreno", 6, 1024, 32 << 10, 1},
+    {DeviceFamily::kOtherGpu, "other", 16, 256, 16 << 10, 1},
+};
+
+bool Mentions(std::string_view text, std::string_view lower_word) {
+  return ToLower(text).find(lower_word) != std::string::npos;
+}
+
+DeviceFamily FamilyOf(const DeviceInfo& info) {
+  if (info.type == "cpu") return DeviceFamily::kCpu;
+  if (Mentions(info.vendor, "nvidia")) return DeviceFamily::kNvidia;
+  if (Mentions(info.name, "mali") || Mentions(info.name, "immortalis")) return DeviceFamily::kMali;
+  if (Mentions(info.name, "adreno") || Mentions(info.vendor, "qualcomm")) return DeviceFamily::kAdreno;
+  return DeviceFamily::kOtherGpu;
+}
+
+DeviceProfile ProfileOf(const cl::Device& device, const DeviceInfo& info) {
+  const size_t group_size = std::min({Query<CL_DEVICE_MAX_WORK_GROUP_SIZE>(device),
+                                      Query<CL_DEVICE_MAX_WORK_ITEM_SIZES>(device).at(0), size_t{4096}});
+  const cl_device_fp_config floats = Query<CL_DEVICE_SINGLE_FP_CONFIG>(device);
+  return {
+      .family = FamilyOf(info),
+      .compute_units = std::max(1, static_cast<int>(Query<CL_DEVICE_MAX_COMPUTE_UNITS>(device))),
+      .max_group_size = static_cast<int>(group_size),
+      .local_memory_bytes = static_cast<size_t>(Query<CL_DEVICE_LOCAL_MEM_SIZE>(device)),
+      .max_argument_bytes = Query<CL_DEVICE_MAX_PARAMETER_SIZE>(device),
+      .max_allocation_bytes =
+          static_cast<size_t>(std::min<cl_ulong>(Query<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(device), SIZE_MAX)),
+      .float_vector_width = std::max(1, static_cast<int>(Query<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(device))),
+      .has_fma = (floats & CL_FP_FMA) != 0,
+      .has_exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
+  };
+}
+
+std::string DefectOf(const cl::Device& device) {
+  if (Query<CL_DEVICE_AVAILABLE>(device) == CL_FALSE) return "it is not available";
+  if (Query<CL_DEVICE_COMPILER_AVAILABLE>(device) == CL_FALSE) return "its driver has no compiler";
+  if (Query<CL_DEVICE_ENDIAN_LITTLE>(device) == CL_FALSE) return "it is big-endian";
+  const std::string language = Query<CL_DEVICE_OPENCL_C_VERSION>(device);
+  if (language.starts_with("OpenCL C 1.0") || language.starts_with("OpenCL C 1.1")) {
+    return fmt::format("it has {}, and 1.2 is needed", Trim(language));
+  }
+  return "";
+}
+
+DeviceInfo DescribeDevice(const cl::Platform& platform, const cl::Device& device) {
+  const auto text = [](const std::string& reported) { return std::string(Trim(reported)); };
+  const cl_device_type type = Query<CL_DEVICE_TYPE>(device);
+  DeviceInfo info{
+      .id = device(),
+      .name = text(Query<CL_DEVICE_NAME>(device)),
+      .vendor = text(Query<CL_DEVICE_VENDOR>(device)),
+      .type = "accelerator",
+      .version = text(Query<CL_DEVICE_VERSION>(device)),
+      .driver_version = text(Query<CL_DRIVER_VERSION>(device)),
+      .platform = text(Query<CL_PLATFORM_NAME>(platform)),
+      .platform_version = text(Query<CL_PLATFORM_VERSION>(platform)),
+      .memory_bytes = Query<CL_DEVICE_GLOBAL_MEM_SIZE>(device),
+      .defect = DefectOf(device),
+  };
+  if ((type & CL_DEVICE_TYPE_CPU) != 0) info.type = "cpu";
+  if ((type & CL_DEVICE_TYPE_GPU) != 0) info.type = "gpu";
+  const std::string extensions = Query<CL_DEVICE_EXTENSIONS>(device);
+  for (const std::string_view name : Split(extensions, ' ')) {
+    if (!name.empty()) info.extensions.emplace_back(name);
+  }
+  // Deprecated since OpenCL 2.0, so a driver may refuse the query.
+  cl_bool unified = CL_FALSE;
+  device.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &unified);
+  info.shares_host_memory = unified == CL_TRUE;
+  info.profile = ProfileOf(device, info);
+  return info;
+}
+
+std::string ListOf(std::span<const DeviceInfo> devices) {
+  std::vector<std::string> entries;
+  for (const DeviceInfo& device : devices) {
+    entries.push_back(fmt::format("{}: {} ({}, {}{}{})", device.index, device.name, device.type,
+                                  device.platform, device.defect.empty() ? "" : "; unusable, as ",
+                                  device.defect));
+  }
+  return Join(entries, "; ");
+}
+
+}  // namespace
+
+bool DeviceInfo::Has(std::string_view extension) const {
+  return std::find(extensions.begin(), extensions.end(), extension) != extensions.end();
+}
+
+std::vector<DeviceInfo> ListDevices() {
+  // Loaders and drivers set themselves up in their first calls, not all of them under a lock.
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+
+  if (const std::string reason = OpenIcdLoader(); !reason.empty()) {
+    throw NoDevice(NoDevice::Step::kLoader,
+                   fmt::format("the OpenCL loader is missing ({}). Install it: on Debian and Ubuntu it is "
+                               "ocl-icd-libopencl1",
+                               reason));
+  }
+  std::vector<cl::Platform> platforms;
+  const cl_int status = cl::Platform::get(&platforms);
+  if (status != CL_SUCCESS || platforms.empty()) {
+    throw NoDevice(NoDevice::Step::kDriver,
+                   fmt::format("the OpenCL loader finds no driver{}. Install the GPU's OpenCL driver, or "
+                               "pocl-opencl-icd for the CPU, and see that /etc/OpenCL/vendors names it",
+                               status == CL_SUCCESS ? "" : ": " + DescribeStatus(status)));
+  }
+
+  std::vector<DeviceInfo> devices;
+  std::vector<std::string> failures;
+  for (const cl::Platform& platform : platforms) {
+    try {
+      std::vector<cl::Device> found;
+      const cl_int listed = platform.getDevices(CL_DEVICE_TYPE_ALL, &found);
+      Check(listed == CL_SUCCESS && found.empty() ? CL_DEVICE_NOT_FOUND : listed, "listing its devices");
+      for (const cl::Device& device : found) {
+        devices.push_back(DescribeDevice(platform, device));
+        devices.back().index = devices.size() - 1;
+      }
+    } catch (const Error& error) {
+      failures.push_back(fmt::format("{}: {}", platform.getInfo<CL_PLATFORM_NAME>(), error.what()));
+      Log(LogLevel::kInfo, "passing over the platform {}", failures.back());
+    }
+  }
+  ForbidOpenClAtExit();
+  if (devices.empty()) {
+    throw NoDevice(
+        NoDevice::Step::kDevice,
+        fmt::format("no OpenCL driver has a device ({}). See that the GPU's kernel driver is loaded and "
+                    "that this user may open it",
+                    Join(failures, "; ")));
+  }
+  return devices;
+}
+
+const DeviceInfo& SelectDevice(std::span<const DeviceInfo> devices, std::string_view selector) {
+  const std::string wanted = ToLower(Trim(selector));
+  // One digit is never meant as part of a name, but "4090" is.
+  const std::optional<size_t> index = ParseNumber<size_t>(wanted);
+  const bool by_index = index && (*index < devices.size() || wanted.size() == 1);
+  const auto matches = [&](const DeviceInfo& device) {
+    if (by_index) return device.index == *index;
+    if (wanted == "gpu" || wanted == "cpu") return device.type == wanted;
+    return Mentions(device.name, wanted) || Mentions(device.platform, wanted) ||
+           Mentions(device.vendor, wanted) || (!index && Mentions(device.platform_version, wanted));
+  };
+
+  const DeviceInfo* best = nullptr;
+  for (const DeviceInfo& device : devices) {
+    if (!device.defect.empty() || !matches(device)) continue;
+    if (best == nullptr || (device.type == "gpu" && best->type != "gpu")) best = &device;
+  }
+  if (best != nullptr) return *best;
+  if (wanted.empty())
+    throw NoDevice(NoDevice::Step::kDevice, "no OpenCL device is usable: " + ListOf(devices));
+  throw NoDevice(
+      NoDevice::Step::kSelection,
+      fmt::format("no usable OpenCL device matches \"{}\". Set CLFUSE_DEVICE or the option Device to one "
+                  "of: {}",
+                  selector, ListOf(devices)));
+}
+
+std::string_view NameOf(DeviceFamily family) {
+  for (const TypicalDevice& typical : kTypicalDevices) {
+    if (typical.family == family) return typical.name;
+  }
+  return "other";
+}
+
+DeviceProfile ProfileAs(const DeviceProfile& real, std::string_view family) {
+  DeviceProfile profile = real;
+  for (const TypicalDevice& typical : kTypicalDevices) {
+    if (typical.name != family || typical.family == real.family) continue;
+    profile.family = typical.family;
+    profile.compute_units = typical.compute_units;
+    profile.max_group_size = std::min(real.max_group_size, typical.max_group_size);
+    profile.local_memory_bytes = std::min(real.local_memory_bytes, typical.local_memory_bytes);
+    profile.float_vector_width = typical.float_vector_width;
+  }
+  return profile;
+}
+
+}  // namespace clfuse

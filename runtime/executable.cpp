@@ -1,0 +1,170 @@
+#include "runtime/executable.hpp"
+
+#include <algorithm>
+
+#include "runtime/opencl.hpp"
+
+namespace clfuse {
+
+struct Executable::Step {
+  cl::Kernel kernel;
+  size_t items = 0;
+  size_t group_size = 0;
+};
+
+struct Executable::Slot {
+  struct Argument {
+    size_t step;
+    cl_uint index;
+  };
+
+  Block block;
+  std::unique_ptr<Buffer> owned;
+  // Of an input or output, only during a run.
+  Buffer* buffer = nullptr;
+  // The buffer that `arguments` were last set to.
+  uint64_t serial = 0;
+  // Those of the Run stage.
+  std::vector<Argument> arguments;
+
+  Access RunAccess() const {
+    if (block.role == Block::Role::kOutput) return Access::kWrite;
+    return block.role == Block::Role::kArena ? Access::kReadWrite : Access::kRead;
+  }
+};
+
+Executable::Executable(const Plan& plan, const Programs& programs, std::shared_ptr<Queue> queue,
+                       Allocator& allocator, const Options& options)
+    : queue_(std::move(queue)),
+      flush_interval_(static_cast<size_t>(options.flush_interval)),
+      inputs_(plan.inputs),
+      outputs_(plan.outputs) {
+  for (const Block& block : plan.blocks) {
+    Slot& slot = slots_.emplace_back(Slot{.block = block});
+    if (block.role != Block::Role::kInput && block.role != Block::Role::kOutput) {
+      slot.owned = allocator.Allocate(std::max<size_t>(block.bytes, 1), Allocator::Usage::kDevice);
+      slot.buffer = slot.owned.get();
+    }
+    if (options.poison && block.bytes > poison_.size()) poison_.resize(block.bytes, 0xFF);
+  }
+  for (const Launch& launch : plan.run) {
+    for (cl_uint i = 0; i < launch.blocks.size(); ++i) {
+      slots_.at(launch.blocks[i]).arguments.push_back({steps_.size(), i});
+    }
+    steps_.push_back(MakeStep(plan, launch, programs));
+  }
+  Prepare(plan, programs);
+}
+
+Executable::~Executable() { queue_->Drain(); }
+
+Executable::Step Executable::MakeStep(const Plan& plan, const Launch& launch,
+                                      const Programs& programs) const {
+  Step step{programs.CreateKernel(plan, launch.kernel), launch.groups * launch.group_size, launch.group_size};
+  cl_uint index = 0;
+  for (const size_t block : launch.blocks) {
+    if (const auto& owned = slots_.at(block).owned)
+      Check(step.kernel.setArg(index, owned->Memory()), "binding a buffer");
+    ++index;
+  }
+  for (const uint32_t scalar : launch.scalars) Check(step.kernel.setArg(index++, scalar), "binding a scalar");
+  return step;
+}
+
+void Executable::Prepare(const Plan& plan, const Programs& programs) {
+  for (const Slot& slot : slots_) {
+    if (!slot.owned) continue;
+    slot.owned->BeginUse(Access::kReadWrite);
+    if (!poison_.empty()) slot.owned->Write(0, poison_.data(), slot.block.bytes);
+  }
+  for (const Upload& upload : plan.uploads) {
+    slots_.at(upload.block).owned->Write(upload.offset, upload.data.get(), upload.bytes);
+  }
+  std::vector<Step> steps;
+  for (const Launch& launch : plan.prepare)
+    Enqueue(steps.emplace_back(MakeStep(plan, launch, programs)), nullptr);
+  for (const Slot& slot : slots_) {
+    if (slot.owned) slot.owned->EndUse(Access::kReadWrite);
+  }
+  queue_->Wait();
+
+  steps.clear();
+  for (Slot& slot : slots_) {
+    if (slot.block.role == Block::Role::kPreparation) slot = {.block = slot.block};
+  }
+}
+
+void Executable::Bind(const std::vector<size_t>& blocks, Buffers buffers) {
+  if (buffers.size() != blocks.size())
+    Fail("a run was given {} tensors for {} slots", buffers.size(), blocks.size());
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    Slot& slot = slots_[blocks[i]];
+    slot.buffer = buffers[i];
+    if (slot.serial == slot.buffer->Serial()) continue;
+    if (slot.buffer->Bytes() < slot.block.bytes) {
+      Fail("a buffer of {} bytes was given for a tensor of {}", slot.buffer->Bytes(), slot.block.bytes);
+    }
+    slot.serial = 0;
+    for (const auto [step, index] : slot.arguments) {
+      Check(steps_[step].kernel.setArg(index, slot.buffer->Memory()), "binding an input or output");
+    }
+    slot.serial = slot.buffer->Serial();
+  }
+}
+
+void Executable::Enqueue(const Step& step, cl::Event* event) {
+  Check(queue_->Commands().enqueueNDRangeKernel(step.kernel, cl::NullRange, step.items, step.group_size,
+                                                nullptr, event),
+        "launching a kernel");
+}
+
+void Executable::Submit(Buffers inputs, Buffers outputs, size_t repeats, std::vector<cl::Event>* events) try {
+  Bind(inputs_, inputs);
+  Bind(outputs_, outputs);
+  for (const Slot& slot : slots_) {
+    if (slot.arguments.empty()) continue;
+    slot.buffer->BeginUse(slot.RunAccess());
+    if (!poison_.empty() && slot.RunAccess() != Access::kRead)
+      slot.buffer->Write(0, poison_.data(), slot.block.bytes);
+  }
+  for (size_t round = 0; round < repeats; ++round) {
+    for (size_t i = 0; i < steps_.size(); ++i) {
+      Enqueue(steps_[i], events != nullptr ? &events->emplace_back() : nullptr);
+      if (flush_interval_ > 0 && (i + 1) % flush_interval_ == 0)
+        Check(queue_->Commands().flush(), "flushing");
+    }
+  }
+  for (const Slot& slot : slots_) {
+    if (!slot.arguments.empty()) slot.buffer->EndUse(slot.RunAccess());
+  }
+} catch (...) {
+  queue_->Drain();  // The caller may free its memory as soon as it hears of the failure.
+  throw;
+}
+
+void Executable::Run(Buffers inputs, Buffers outputs) { Submit(inputs, outputs, 1, nullptr); }
+
+std::vector<std::vector<LaunchTime>> Executable::Time(Buffers inputs, Buffers outputs, size_t repeats) {
+  std::vector<cl::Event> events;
+  events.reserve(repeats * steps_.size());
+  Submit(inputs, outputs, repeats, &events);
+  queue_->Wait();
+
+  const auto nanoseconds = [](const cl::Event& event, cl_profiling_info moment) {
+    cl_ulong time = 0;
+    Check(event.getProfilingInfo(moment, &time), "reading a kernel's time");
+    return static_cast<int64_t>(time);
+  };
+  std::vector<std::vector<LaunchTime>> rounds(repeats);
+  int64_t origin = 0;
+  for (size_t i = 0; i < events.size(); ++i) {
+    const int64_t start = nanoseconds(events[i], CL_PROFILING_COMMAND_START);
+    const int64_t end = nanoseconds(events[i], CL_PROFILING_COMMAND_END);
+    if (i % steps_.size() == 0) origin = start;
+    rounds[i / steps_.size()].push_back(
+        {static_cast<double>(start - origin) / 1e3, static_cast<double>(end - start) / 1e3});
+  }
+  return rounds;
+}
+
+}  // namespace clfuse

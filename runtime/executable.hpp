@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "compiler/plan.hpp"
+#include "runtime/buffer.hpp"
+#include "runtime/programs.hpp"
+
+namespace cl {
+class Event;
+}
+
+namespace clfuse {
+
+// By the device's clock, in microseconds from the start of a run's first launch.
+struct LaunchTime {
+  double start = 0;
+  double duration = 0;
+};
+
+// A plan on a device: its memory, and a kernel object with its arguments for each launch. For one thread at a
+// time.
+class Executable {
+ public:
+  using Buffers = std::span<Buffer* const>;
+
+  // Uploads the weights, runs the Prepare stage and waits, so it needs none of its arguments but the queue
+  // afterwards. `programs` has built the plan. Follows the options FlushInterval and Poison.
+  Executable(const Plan& plan, const Programs& programs, std::shared_ptr<Queue> queue, Allocator& allocator,
+             const Options& options);
+  ~Executable();
+
+  // Enqueues one inference: mapping an output waits for it. The buffers belong to the same queue, and may
+  // differ from run to run.
+  void Run(Buffers inputs, Buffers outputs);
+
+  // Runs the launches `repeats` times back to back, waits, and returns the times of each round. The queue
+  // must have KernelProfilingEnabled.
+  std::vector<std::vector<LaunchTime>> Time(Buffers inputs, Buffers outputs, size_t repeats = 1);
+
+ private:
+  struct Step;
+  struct Slot;
+
+  Step MakeStep(const Plan& plan, const Launch& launch, const Programs& programs) const;
+  void Prepare(const Plan& plan, const Programs& programs);
+  void Bind(const std::vector<size_t>& blocks, Buffers buffers);
+  // With `events`, adds one for each launch.
+  void Submit(Buffers inputs, Buffers outputs, size_t repeats, std::vector<cl::Event>* events);
+  void Enqueue(const Step& step, cl::Event* event);
+
+  std::shared_ptr<Queue> queue_;
+  size_t flush_interval_;
+  std::vector<unsigned char> poison_;
+  // One for each block.
+  std::vector<Slot> slots_;
+  std::vector<size_t> inputs_;
+  std::vector<size_t> outputs_;
+  std::vector<Step> steps_;
+};
+
+}  // namespace clfuse

@@ -1,0 +1,166 @@
+#include "runtime/opencl.hpp"
+
+#include <dlfcn.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <tuple>
+
+#include "support/error.hpp"
+
+namespace clfuse {
+namespace {
+
+std::atomic<void*> icd_loader = nullptr;
+std::atomic<bool> exiting = false;
+
+template <typename Function>
+struct Signature;
+
+template <typename Returned, typename... Args>
+struct Signature<Returned(Args...)> {
+  using Result = Returned;
+  template <size_t kIndex>
+  using Arg = std::tuple_element_t<kIndex, std::tuple<Args...>>;
+
+  // Fails as OpenCL does when the function is out of reach: by the result, or through a last cl_int*.
+  static Result Call(std::atomic<void*>& address, const char* name, Args... args) {
+    if (address == nullptr && icd_loader != nullptr) address = dlsym(icd_loader, name);
+    if (address != nullptr && !exiting) return reinterpret_cast<Result (*)(Args...)>(address.load())(args...);
+    if constexpr (std::is_same_v<Result, cl_int>) {
+      return CL_INVALID_OPERATION;
+    } else {
+      if constexpr (std::is_same_v<Arg<sizeof...(Args) - 1>, cl_int*>) {
+        if (cl_int* status = std::get<sizeof...(Args) - 1>(std::tuple(args...)))
+          *status = CL_INVALID_OPERATION;
+      }
+      return nullptr;
+    }
+  }
+};
+
+}  // namespace
+
+std::string OpenIcdLoader() {
+  if (icd_loader != nullptr) return "";
+  icd_loader = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (icd_loader != nullptr) return "";
+  std::string reason = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps it per thread.
+  // Some vendors ship their driver under this name alone.
+  icd_loader = dlopen("libOpenCL.so", RTLD_NOW | RTLD_LOCAL);
+  return icd_loader != nullptr ? "" : reason;
+}
+
+void ForbidOpenClAtExit() {
+  // Handlers run in reverse order, so this one comes before the drivers' own.
+  [[maybe_unused]] static const int registered = std::atexit([] { exiting = true; });
+}
+
+std::string DescribeStatus(cl_int status) {
+#define CLFUSE_STATUS(name) \
+  case name:                \
+    return fmt::format(#name " ({})", status)
+  switch (status) {
+    CLFUSE_STATUS(CL_DEVICE_NOT_FOUND);
+    CLFUSE_STATUS(CL_DEVICE_NOT_AVAILABLE);
+    CLFUSE_STATUS(CL_COMPILER_NOT_AVAILABLE);
+    CLFUSE_STATUS(CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    CLFUSE_STATUS(CL_OUT_OF_RESOURCES);
+    CLFUSE_STATUS(CL_OUT_OF_HOST_MEMORY);
+    CLFUSE_STATUS(CL_PROFILING_INFO_NOT_AVAILABLE);
+    CLFUSE_STATUS(CL_BUILD_PROGRAM_FAILURE);
+    CLFUSE_STATUS(CL_MAP_FAILURE);
+    CLFUSE_STATUS(CL_INVALID_VALUE);
+    CLFUSE_STATUS(CL_INVALID_DEVICE);
+    CLFUSE_STATUS(CL_INVALID_CONTEXT);
+    CLFUSE_STATUS(CL_INVALID_COMMAND_QUEUE);
+    CLFUSE_STATUS(CL_INVALID_HOST_PTR);
+    CLFUSE_STATUS(CL_INVALID_MEM_OBJECT);
+    CLFUSE_STATUS(CL_INVALID_BINARY);
+    CLFUSE_STATUS(CL_INVALID_BUILD_OPTIONS);
+    CLFUSE_STATUS(CL_INVALID_KERNEL_NAME);
+    CLFUSE_STATUS(CL_INVALID_ARG_INDEX);
+    CLFUSE_STATUS(CL_INVALID_ARG_SIZE);
+    CLFUSE_STATUS(CL_INVALID_KERNEL_ARGS);
+    CLFUSE_STATUS(CL_INVALID_WORK_GROUP_SIZE);
+    CLFUSE_STATUS(CL_INVALID_WORK_ITEM_SIZE);
+    CLFUSE_STATUS(CL_INVALID_OPERATION);
+    CLFUSE_STATUS(CL_INVALID_BUFFER_SIZE);
+    CLFUSE_STATUS(CL_INVALID_GLOBAL_WORK_SIZE);
+    CLFUSE_STATUS(CL_INVALID_PROPERTY);
+    CLFUSE_STATUS(CL_PLATFORM_NOT_FOUND_KHR);
+    default:
+      return fmt::format("error {}", status);
+  }
+#undef CLFUSE_STATUS
+}
+
+void FailOpenCl(cl_int status, std::string_view step) {
+  Fail("OpenCL gave {} while {}", DescribeStatus(status), step);
+}
+
+}  // namespace clfuse
+
+// The functions that CLHPP calls, hidden from the rest of the process. Each takes its signature from
+// <CL/cl.h>. NOLINTBEGIN(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)
+#define CLFUSE_EACH_1(f, name) f(name, 0)
+#define CLFUSE_EACH_2(f, name) CLFUSE_EACH_1(f, name), f(name, 1)
+#define CLFUSE_EACH_3(f, name) CLFUSE_EACH_2(f, name), f(name, 2)
+#define CLFUSE_EACH_4(f, name) CLFUSE_EACH_3(f, name), f(name, 3)
+#define CLFUSE_EACH_5(f, name) CLFUSE_EACH_4(f, name), f(name, 4)
+#define CLFUSE_EACH_6(f, name) CLFUSE_EACH_5(f, name), f(name, 5)
+#define CLFUSE_EACH_7(f, name) CLFUSE_EACH_6(f, name), f(name, 6)
+#define CLFUSE_EACH_8(f, name) CLFUSE_EACH_7(f, name), f(name, 7)
+#define CLFUSE_EACH_9(f, name) CLFUSE_EACH_8(f, name), f(name, 8)
+#define CLFUSE_EACH_10(f, name) CLFUSE_EACH_9(f, name), f(name, 9)
+#define CLFUSE_PARAMETER(name, i) clfuse::Signature<decltype(name)>::Arg<i> a##i
+#define CLFUSE_ARGUMENT(name, i) a##i
+#define CLFUSE_FORWARD(name, count)                                                             \
+  clfuse::Signature<decltype(name)>::Result name(CLFUSE_EACH_##count(CLFUSE_PARAMETER, name)) { \
+    static std::atomic<void*> address = nullptr;                                                \
+    return clfuse::Signature<decltype(name)>::Call(address, #name,                              \
+                                                   CLFUSE_EACH_##count(CLFUSE_ARGUMENT, name)); \
+  }
+
+CLFUSE_FORWARD(clBuildProgram, 6)
+CLFUSE_FORWARD(clCreateBuffer, 5)
+CLFUSE_FORWARD(clCreateBufferWithProperties, 6)
+CLFUSE_FORWARD(clCreateCommandQueue, 4)
+CLFUSE_FORWARD(clCreateCommandQueueWithProperties, 4)
+CLFUSE_FORWARD(clCreateContext, 6)
+CLFUSE_FORWARD(clCreateKernel, 3)
+CLFUSE_FORWARD(clCreateProgramWithBinary, 7)
+CLFUSE_FORWARD(clCreateProgramWithSource, 5)
+CLFUSE_FORWARD(clEnqueueMapBuffer, 10)
+CLFUSE_FORWARD(clEnqueueNDRangeKernel, 9)
+CLFUSE_FORWARD(clEnqueueReadBuffer, 9)
+CLFUSE_FORWARD(clEnqueueUnmapMemObject, 6)
+CLFUSE_FORWARD(clEnqueueWriteBuffer, 9)
+CLFUSE_FORWARD(clFinish, 1)
+CLFUSE_FORWARD(clFlush, 1)
+CLFUSE_FORWARD(clGetContextInfo, 5)
+CLFUSE_FORWARD(clGetDeviceIDs, 5)
+CLFUSE_FORWARD(clGetDeviceInfo, 5)
+CLFUSE_FORWARD(clGetEventProfilingInfo, 5)
+CLFUSE_FORWARD(clGetExtensionFunctionAddressForPlatform, 2)
+CLFUSE_FORWARD(clGetKernelWorkGroupInfo, 6)
+CLFUSE_FORWARD(clGetPlatformIDs, 3)
+CLFUSE_FORWARD(clGetPlatformInfo, 5)
+CLFUSE_FORWARD(clGetProgramBuildInfo, 6)
+CLFUSE_FORWARD(clGetProgramInfo, 5)
+CLFUSE_FORWARD(clReleaseCommandQueue, 1)
+CLFUSE_FORWARD(clReleaseContext, 1)
+CLFUSE_FORWARD(clReleaseDevice, 1)
+CLFUSE_FORWARD(clReleaseEvent, 1)
+CLFUSE_FORWARD(clReleaseKernel, 1)
+CLFUSE_FORWARD(clReleaseMemObject, 1)
+CLFUSE_FORWARD(clReleaseProgram, 1)
+CLFUSE_FORWARD(clRetainCommandQueue, 1)
+CLFUSE_FORWARD(clRetainContext, 1)
+CLFUSE_FORWARD(clRetainDevice, 1)
+CLFUSE_FORWARD(clRetainEvent, 1)
+CLFUSE_FORWARD(clRetainKernel, 1)
+CLFUSE_FORWARD(clRetainMemObject, 1)
+CLFUSE_FORWARD(clRetainProgram, 1)
+CLFUSE_FORWARD(clSetKernelArg, 4)
+// NOLINTEND(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)
