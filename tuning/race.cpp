@@ -1,0 +1,185 @@
+#include "tuning/race.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "runtime/executable.hpp"
+#include "support/log.hpp"
+#include "tuning/trial_data.hpp"
+
+namespace clfuse {
+namespace {
+
+// Candidates are built together, and their plans held, this many at a time.
+constexpr size_t kHeatSize = 64;
+constexpr size_t kFinalists = 3;
+constexpr int kFinalRounds = 3;
+// One timing repeats a candidate until it has run about this long.
+constexpr double kTimingMicroseconds = 2000;
+constexpr double kMostRepeats = 31;
+// What the host pays for each further launch, which the device's clock does not see.
+constexpr double kLaunchMicroseconds = 5;
+// A smaller gain is noise.
+constexpr double kWinningRatio = 0.97;
+
+Options TrialOptions(const Options& options) {
+  // Poison shows up a candidate that leaves some output unwritten.
+  return {.kernel_profiling = true, .transfer = options.transfer, .poison = true};
+}
+
+// The inputs and outputs that all candidates of a choice share.
+class Track {
+ public:
+  Track(const std::shared_ptr<Device>& device, const Options& options, const Plan& plan)
+      : options_(TrialOptions(options)),
+        fast_math_(options.fast_math),
+        queue_(std::make_shared<Queue>(device, options_)),
+        allocator_(MakeDeviceAllocator(queue_, options_)) {
+    for (const size_t block : plan.inputs) {
+      Buffer* input = inputs_.emplace_back(Allocate(plan.blocks[block]));
+      FillSeeded({static_cast<std::byte*>(input->Map()), input->Bytes()}, plan.blocks[block].type,
+                 inputs_.size());
+      input->Unmap();
+    }
+    for (const size_t block : plan.outputs) {
+      outputs_.push_back(Allocate(plan.blocks[block]));
+      output_types_.push_back(plan.blocks[block].type);
+    }
+  }
+
+  // The first plan to enter sets the outputs that the others must give. Throws for one that does not.
+  std::unique_ptr<Executable> Enter(const Plan& plan, const Programs& programs) {
+    if (const size_t refused = programs.RefusedGroupSize(plan))
+      Fail("the driver refuses a group of {}", refused);
+    auto executable = std::make_unique<Executable>(plan, programs, queue_, *allocator_, options_);
+    executable->Run(inputs_, outputs_);
+    for (size_t i = 0; i < outputs_.size(); ++i) {
+      const std::span got(static_cast<const std::byte*>(outputs_[i]->Map()), outputs_[i]->Bytes());
+      if (expected_.size() == i) expected_.emplace_back(got.begin(), got.end());
+      const bool agrees = OutputsAgree(got, expected_[i], output_types_[i], fast_math_);
+      outputs_[i]->Unmap();
+      if (!agrees) Fail("its output differs from the default schedule's");
+    }
+    return executable;
+  }
+
+  // The median of back-to-back runs. `estimate` sets how many.
+  double Time(Executable& executable, double estimate) {
+    const auto repeats =
+        static_cast<size_t>(std::clamp(kTimingMicroseconds / std::max(estimate, 1.0), 1.0, kMostRepeats));
+    std::vector<double> totals;
+    for (const std::vector<LaunchTime>& round : executable.Time(inputs_, outputs_, repeats)) {
+      double& total = totals.emplace_back(-kLaunchMicroseconds);
+      for (const LaunchTime& launch : round) total += launch.duration + kLaunchMicroseconds;
+    }
+    std::sort(totals.begin(), totals.end());
+    const double median = totals[(totals.size() - 1) / 2];
+    if (median <= 0) Fail("the device's clock gave it no time");
+    return median;
+  }
+
+ private:
+  Buffer* Allocate(const Block& block) {
+    return buffers_.emplace_back(allocator_->Allocate(block.bytes, Allocator::Usage::kTransfer)).get();
+  }
+
+  Options options_;
+  bool fast_math_;
+  std::shared_ptr<Queue> queue_;
+  std::unique_ptr<Allocator> allocator_;
+  std::vector<std::unique_ptr<Buffer>> buffers_;
+  std::vector<Buffer*> inputs_;
+  std::vector<Buffer*> outputs_;
+  std::vector<ir::DataType> output_types_;
+  std::vector<std::vector<std::byte>> expected_;
+};
+
+struct Runner {
+  size_t candidate = 0;
+  double microseconds = 0;
+  std::unique_ptr<Executable> executable;
+};
+
+// Builds the kernels of all plans at once. If one spoils that, each plan builds its own later.
+void BuildTogether(const std::map<size_t, Plan>& plans, Programs& programs) {
+  if (plans.empty()) return;
+  Plan all{.prelude = plans.begin()->second.prelude, .build_options = plans.begin()->second.build_options};
+  std::set<std::string> names;
+  for (const auto& [candidate, plan] : plans) {
+    if (plan.prelude != all.prelude || plan.build_options != all.build_options) continue;
+    for (const Kernel& kernel : plan.kernels) {
+      if (names.insert(kernel.name).second) all.kernels.push_back(kernel);
+    }
+  }
+  try {
+    programs.Build(all);
+  } catch (const Error& error) {
+    Log(LogLevel::kDebug, "building candidates one by one: {}", error.what());
+  }
+}
+
+// Runs `step` for a candidate, and says whether it succeeded. Only the failure of candidate 0 ends the race.
+bool Attempt(const ScheduleChoice& choice, size_t candidate, const std::function<void()>& step) {
+  try {
+    step();
+    return true;
+  } catch (const Error& error) {
+    if (candidate == 0) throw;
+    Log(LogLevel::kInfo, "skipping {} for {}: {}", choice.candidates[candidate], choice.key, error.what());
+    return false;
+  }
+}
+
+}  // namespace
+
+RaceResult Race(const std::shared_ptr<Device>& device, const Options& options, const ScheduleChoice& choice,
+                size_t count) {
+  count = std::min(count, choice.candidates.size());
+  Track track(device, options, choice.trial(0));
+  RaceResult result;
+  // Candidate 0, and then the fastest others so far.
+  std::vector<Runner> finalists;
+  const auto by_time = [](const Runner& a, const Runner& b) { return a.microseconds < b.microseconds; };
+
+  for (size_t first = 0; first < count; first += kHeatSize) {
+    std::map<size_t, Plan> plans;
+    for (size_t i = first; i < std::min(count, first + kHeatSize); ++i) {
+      Attempt(choice, i, [&] { plans.emplace(i, choice.trial(i)); });
+    }
+    Programs programs(device);
+    BuildTogether(plans, programs);
+    for (const auto& entry : plans) {
+      Attempt(choice, entry.first, [&] {
+        programs.Build(entry.second);
+        Runner runner{.candidate = entry.first, .executable = track.Enter(entry.second, programs)};
+        runner.microseconds =
+            track.Time(*runner.executable, track.Time(*runner.executable, kTimingMicroseconds));
+        result.microseconds[runner.candidate] = runner.microseconds;
+        finalists.push_back(std::move(runner));
+      });
+      std::sort(finalists.begin() + 1, finalists.end(), by_time);
+      if (finalists.size() > 1 + kFinalists) finalists.pop_back();
+    }
+  }
+
+  // Taking turns evens out changes of the device's clock speed and load.
+  for (int round = 0; round < kFinalRounds; ++round) {
+    for (Runner& runner : finalists) {
+      if (!result.microseconds.contains(runner.candidate)) continue;
+      double& best = result.microseconds[runner.candidate];
+      if (!Attempt(choice, runner.candidate,
+                   [&] { best = std::min(best, track.Time(*runner.executable, best)); })) {
+        result.microseconds.erase(runner.candidate);
+      }
+    }
+  }
+  double to_beat = result.microseconds.at(0) * kWinningRatio;
+  for (const auto& [candidate, microseconds] : result.microseconds) {
+    if (microseconds >= to_beat) continue;
+    to_beat = microseconds;
+    result.winner = candidate;
+  }
+  return result;
+}
+
+}  // namespace clfuse
