@@ -1,1 +1,1 @@
-clfuse_library(workloads clfuse_memory clfuse_tuning nlohmann_json::nlohmann_json)
+clfuse_library(workloads clfuse_memory clfuse_tuning)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "layer_support/layer_support.hpp"
+#include "runtime/report.hpp"
+
+namespace clfuse {
+
+// The layer support that the host sees. It refuses everything when there is no device, and records refusals.
+class RecordingSupport : public LayerSupport {
+ public:
+  bool IsLayerSupported(const armnn::LayerType& type, const std::vector<armnn::TensorInfo>& infos,
+                        const armnn::BaseDescriptor& descriptor,
+                        const armnn::Optional<armnn::LstmInputParamsInfo>& lstm,
+                        const armnn::Optional<armnn::QuantizedLstmInputParamsInfo>& quantized_lstm,
+                        armnn::Optional<std::string&> reason) const override;
+};
+
+// Once we hold any layer, the host permutes the weights of all NCHW depthwise convolutions, and CpuRef then
+// computes them wrong without a word. Such a layer must run here or nowhere.
+bool CannotFallBack(armnn::LayerType type, const armnn::BaseDescriptor& descriptor);
+
+// Optimize runs on one thread, so each thread has the list of its latest.
+void BeginDeclinedList();
+void RecordDeclined(armnn::LayerType type, const std::string& reason);
+std::shared_ptr<const std::vector<DeclinedLayer>> DeclinedOnThisThread();
+
+}  // namespace clfuse

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <armnn/backends/ITensorHandleFactory.hpp>
+#include <memory>
+
+#include "memory/memory_manager.hpp"
+
+namespace clfuse {
+
+class TensorHandleFactory : public armnn::ITensorHandleFactory {
+ public:
+  static const FactoryId& Id();
+
+  // Optimize registers a factory only to ask what it can do, and that one has no manager.
+  explicit TensorHandleFactory(std::shared_ptr<MemoryManager> manager = nullptr)
+      : manager_(std::move(manager)) {}
+
+  using armnn::ITensorHandleFactory::CreateTensorHandle;
+  std::unique_ptr<armnn::ITensorHandle> CreateTensorHandle(const armnn::TensorInfo& info) const override;
+  std::unique_ptr<armnn::ITensorHandle> CreateTensorHandle(const armnn::TensorInfo& info,
+                                                           armnn::DataLayout /*layout*/) const override {
+    return CreateTensorHandle(info);
+  }
+  std::unique_ptr<armnn::ITensorHandle> CreateSubTensorHandle(armnn::ITensorHandle& /*parent*/,
+                                                              const armnn::TensorShape& /*shape*/,
+                                                              const unsigned int* /*origin*/) const override {
+    return nullptr;
+  }
+
+  const FactoryId& GetId() const override { return Id(); }
+  bool SupportsSubTensors() const override { return false; }
+
+ private:
+  std::shared_ptr<MemoryManager> manager_;
+};
+
+}  // namespace clfuse

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <armnn/backends/IWorkload.hpp>
+#include <armnn/backends/WorkloadData.hpp>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "memory/tensor_handle.hpp"
+#include "workloads/network.hpp"
+
+namespace clfuse {
+
+// The only workload: one PreCompiled layer. Execute enqueues, and the host waits when it maps an output.
+class SubgraphWorkload : public armnn::IWorkload {
+ public:
+  SubgraphWorkload(std::shared_ptr<Network> network, const armnn::PreCompiledQueueDescriptor& descriptor,
+                   std::string name);
+
+  void PostAllocationConfigure() override {}
+  void Execute() const override;
+  void ExecuteAsync(armnn::experimental::ExecutionData& data) override;
+
+  bool SupportsTensorHandleReplacement() const override { return true; }
+  void ReplaceInputTensorHandle(armnn::ITensorHandle* handle, unsigned int slot) override;
+  void ReplaceOutputTensorHandle(armnn::ITensorHandle* handle, unsigned int slot) override;
+
+  arm::pipe::ProfilingGuid GetGuid() const override { return guid_; }
+  const std::string& GetName() const override { return name_; }
+
+ private:
+  // Returns the times of the launches under KernelProfilingEnabled.
+  std::vector<LaunchTime> Run() const;
+
+  std::shared_ptr<Network> network_;
+  std::string name_;
+  arm::pipe::ProfilingGuid guid_;
+  Network::Loaded loaded_;
+  // The profiler keeps these after the network is gone.
+  std::shared_ptr<const std::vector<std::string>> launch_names_;
+  size_t input_count_;
+  // Inputs, then outputs.
+  std::vector<const TensorHandle*> handles_;
+  mutable std::vector<Buffer*> buffers_;
+};
+
+}  // namespace clfuse
