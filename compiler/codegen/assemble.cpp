@@ -1,0 +1,109 @@
+#include "compiler/codegen/assemble.hpp"
+
+#include <set>
+
+#include "compiler/codegen/parts.hpp"
+#include "compiler/codegen/placement.hpp"
+
+namespace clfuse {
+namespace {
+
+// Sums are contracted only where the IR says so, which keeps each layer's rounding.
+constexpr std::string_view kPrelude = "#pragma OPENCL FP_CONTRACT OFF\n";
+
+// A launch whose buffers have no places yet.
+struct Draft {
+  KernelWriter writer;
+  Launch launch{};
+};
+
+KernelPart Generate(const ScheduledTask& scheduled, const Buffers& buffers, Packer& packer,
+                    KernelWriter& writer) {
+  const Stage& first = scheduled.task.stages.front();
+  if (const auto* map = std::get_if<MapSchedule>(&scheduled.schedule))
+    return GenerateMap(first, *map, writer);
+  if (const auto* tile = std::get_if<TileSchedule>(&scheduled.schedule)) {
+    return GenerateTiles(first, *tile, packer, writer);
+  }
+  return GenerateRows(scheduled.task, std::get<RowSchedule>(scheduled.schedule), buffers, writer);
+}
+
+double FlopsOf(const std::vector<ir::Expr>& roots) {
+  double flops = 0;
+  Visit(roots, [&](const ir::Expr& expr) {
+    const bool computes = !expr->operands.empty() && expr->op != ir::Op::kLoad && expr->op != ir::Op::kSelect;
+    if (computes && expr->type == ir::ValueType::kFloat) flops += expr->op == ir::Op::kMultiplyAdd ? 2 : 1;
+  });
+  return flops;
+}
+
+double FlopsOf(const Stage& stage) {
+  const auto taps = static_cast<double>(ir::ElementCount(stage.Extents()));
+  const double term =
+      std::holds_alternative<ir::Contraction>(stage.core) ? 2 : FlopsOf(stage.CoreExpressions()) + 1;
+  return static_cast<double>(ir::ElementCount(stage.shape)) *
+         ((stage.IsMap() ? 0 : taps * term) + FlopsOf(stage.StoredValues()));
+}
+
+Launch Report(const TaskGroup& group, const Buffers& buffers, const std::vector<std::string>& names) {
+  Launch launch;
+  std::set<int> layers;
+  for (const auto& [task, schedule] : group) {
+    launch.schedule += (launch.schedule.empty() ? "" : " | ") + Describe(schedule);
+    for (const Stage& stage : task.stages) {
+      layers.insert(stage.layers.begin(), stage.layers.end());
+      launch.flops += FlopsOf(stage) * static_cast<double>(task.steps);
+    }
+    for (const std::vector<int>& ids : {task.Reads(), task.Writes()}) {
+      for (const int id : ids) launch.bytes += static_cast<double>(buffers[id].Bytes());
+    }
+  }
+  layers.erase(-1);
+  for (const int layer : layers) launch.layers.push_back(names[static_cast<size_t>(layer)]);
+  return launch;
+}
+
+}  // namespace
+
+Plan Assemble(const std::vector<TaskGroup>& launches, Buffers buffers, const Interface& interface,
+              const DeviceProfile& device, bool fast_math) {
+  std::vector<Draft> prepare;
+  std::vector<Draft> run;
+  Packer packer(buffers, device);
+  for (const TaskGroup& group : launches) {
+    Draft draft{KernelWriter(buffers, device, GroupSizeOf(group.front().schedule)),
+                Report(group, buffers, interface.layers)};
+    for (const ScheduledTask& task : group)
+      draft.writer.AddPart(Generate(task, buffers, packer, draft.writer));
+    for (KernelWriter& packing : packer.TakeKernels()) {
+      prepare.push_back({std::move(packing)});
+      prepare.back().launch.schedule = "pack";
+    }
+    (group.front().task.Prepares() ? prepare : run).push_back(std::move(draft));
+  }
+
+  Plan plan;
+  plan.prelude = kPrelude;
+  plan.build_options = "-cl-std=CL1.2";
+  if (device.has_exact_division && !fast_math)
+    plan.build_options += " -cl-fp32-correctly-rounded-divide-sqrt";
+
+  BufferUses uses{interface.inputs, interface.outputs, {}, {}};
+  for (const Draft& draft : prepare) uses.prepare.push_back(draft.writer.UsedBuffers());
+  for (const Draft& draft : run) uses.run.push_back(draft.writer.UsedBuffers());
+  const std::map<int, Location> locations = PlaceInBlocks(buffers, uses, device, plan);
+
+  std::map<std::string, size_t> kernel_numbers;
+  const auto finish = [&](Draft& draft) {
+    Kernel kernel = draft.writer.Finish(locations, draft.launch);
+    const auto [number, is_new] = kernel_numbers.emplace(kernel.name, plan.kernels.size());
+    if (is_new) plan.kernels.push_back(std::move(kernel));
+    draft.launch.kernel = number->second;
+    return std::move(draft.launch);
+  };
+  for (Draft& draft : prepare) plan.prepare.push_back(finish(draft));
+  for (Draft& draft : run) plan.run.push_back(finish(draft));
+  return plan;
+}
+
+}  // namespace clfuse

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler/plan.hpp"
+#include "compiler/schedule/launches.hpp"
+
+namespace clfuse {
+
+// The graph's side of a plan: its inputs and outputs as buffers, and the names of its layers.
+struct Interface {
+  std::vector<int> inputs;
+  std::vector<int> outputs;
+  const std::vector<std::string>& layers;
+};
+
+// Generates the kernels, and gives every buffer that they use its place.
+Plan Assemble(const std::vector<TaskGroup>& launches, Buffers buffers, const Interface& interface,
+              const DeviceProfile& device, bool fast_math);
+
+}  // namespace clfuse

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler/codegen/kernel_writer.hpp"
+#include "compiler/schedule/access.hpp"
+
+namespace clfuse {
+
+// "float4", or "float" for a width of 1.
+std::string TypeName(ir::ValueType type, int width);
+
+// Writes expressions as one block of OpenCL C: the loads, the arithmetic and the stores of every skeleton.
+// What depends on the lane variable becomes a vector of `width`, and each distinct node is computed once.
+class Emitter {
+ public:
+  // `placeholder` names the skeleton's variable that ir::Placeholder stands for.
+  Emitter(KernelWriter& writer, int width, std::string placeholder = {})
+      : writer_(writer), width_(width), placeholder_(std::move(placeholder)) {}
+
+  // Text for the value, with the full width.
+  std::string Wide(const ir::Expr& expr) { return Widened(Emit(expr)); }
+  // Adds `const <type> name = value;`
+  Emitter& Define(std::string_view name, const ir::Expr& value);
+  // The same for a float as the bits of halves, which it may be already.
+  Emitter& DefineHalves(std::string_view name, const ir::Expr& value);
+  // Stores where `guard`, the same in all lanes, holds. The index is within the buffer there.
+  void Write(const Store& store, const ir::Expr& guard = ir::BoolLiteral(true));
+
+  // The statements so far. Stores come last, so a result may overwrite an operand.
+  std::string Text() const { return statements_ + stores_; }
+
+ private:
+  struct Value {
+    std::string text;
+    ir::ValueType type = ir::ValueType::kInt;
+    int width = 1;
+  };
+
+  const Value& Emit(const ir::Expr& expr);
+  Value Compute(const ir::Expr& expr);
+  Value Operation(const ir::Expr& expr);
+  std::string Formula(const ir::Node& node, const std::vector<Value>& operands, int width);
+  std::string Widened(const Value& value) const;
+  std::string Name(std::string_view type, std::string_view text);
+
+  // A load's elements as they are stored.
+  Value Fetch(const ir::Expr& load);
+  Value Load(const ir::Expr& load);
+  std::string Halves(const ir::Expr& value);
+  std::string ToHalves(const std::string& floats, int width);
+  std::string FromHalves(const std::string& halves, int width);
+
+  KernelWriter& writer_;
+  int width_;
+  std::string placeholder_;
+  ir::ExprMap<Value> values_;
+  std::string statements_;
+  std::string stores_;
+};
+
+// The stage's stores as one block, with its variables replaced by `values`.
+std::string WriteStores(KernelWriter& writer, const Stage& stage, const ir::Index& values, int width,
+                        std::string placeholder);
+
+}  // namespace clfuse

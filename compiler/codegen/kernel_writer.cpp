@@ -1,0 +1,123 @@
+#include "compiler/codegen/kernel_writer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "compiler/codegen/skeleton.hpp"
+#include "compiler/plan.hpp"
+#include "support/arithmetic.hpp"
+#include "support/error.hpp"
+
+namespace clfuse {
+
+std::string_view StoredTypeName(ir::DataType type) {
+  static constexpr std::array kNames{"float", "ushort", "uchar", "char", "short", "int", "long"};
+  return kNames.at(static_cast<size_t>(type));
+}
+
+std::string KernelWriter::Pointer(int buffer, bool writes) {
+  auto use = std::ranges::find(uses_, buffer, &Use::buffer);
+  if (use == uses_.end()) use = uses_.insert(use, {buffer, false});
+  use->writes = use->writes || writes;
+  return fmt::format("b{}", use - uses_.begin());
+}
+
+std::string KernelWriter::Argument(uint32_t value) {
+  arguments_.push_back(value);
+  return fmt::format("a{}", arguments_.size() - 1);
+}
+
+std::string KernelWriter::Argument(const ir::Expr& parameter) {
+  const auto [entry, is_new] = parameters_.try_emplace(parameter->digest);
+  if (is_new) entry->second = Argument(static_cast<uint32_t>(parameter->number));
+  return entry->second;
+}
+
+ir::Expr KernelWriter::Declare(std::string name, int64_t extent) {
+  variables_.push_back(std::move(name));
+  return ir::Variable(kStepVariable + static_cast<int>(variables_.size()) - 1, extent);
+}
+
+const std::string& KernelWriter::NameOfVariable(int64_t number) const {
+  if (number < kStepVariable) Fail("variable {} of a stage is not bound", number);
+  return variables_.at(static_cast<size_t>(number - kStepVariable));
+}
+
+std::vector<int> KernelWriter::UsedBuffers() const {
+  std::vector<int> buffers;
+  std::ranges::transform(uses_, std::back_inserter(buffers), &Use::buffer);
+  return buffers;
+}
+
+std::string KernelWriter::Body() const {
+  std::string body = "const int thread = get_local_id(0);\n";
+  if (scratch_bytes_ > 0) {
+    body +=
+        fmt::format("__local uint scratch[{}] __attribute__((aligned(32)));\n", CeilDiv(scratch_bytes_, 4));
+  }
+  if (parts_.size() == 1) return body + "const int group = get_group_id(0);\n" + parts_[0].text;
+  int64_t first = 0;
+  for (const KernelPart& part : parts_) {
+    if (first > 0) body += "else ";
+    if (&part != &parts_.back()) body += fmt::format("if (get_group_id(0) < {}) ", first + part.groups);
+    body += fmt::format("{{\n  const int group = get_group_id(0) - {};\n{}}}\n", first, Indent(part.text, 2));
+    first += part.groups;
+  }
+  return body;
+}
+
+Kernel KernelWriter::Finish(const std::map<int, Location>& locations, Launch& launch) const {
+  // A block is passed once for the buffers that are only read and once for the others, which makes both
+  // pointers `restrict`: no byte is reached through the two.
+  std::vector<std::pair<size_t, bool>> views;
+  std::vector<std::string> signature;
+  std::vector<uint32_t> scalars = arguments_;
+  std::string pointers;
+  for (size_t i = 0; i < uses_.size(); ++i) {
+    const Location& location = locations.at(uses_[i].buffer);
+    const Buffer& buffer = BufferAt(uses_[i].buffer);
+    const std::string_view space = uses_[i].writes ? "__global" : "__global const";
+    auto view = std::ranges::find(views, std::pair(location.block, uses_[i].writes));
+    if (view == views.end()) {
+      signature.push_back(fmt::format("{} char* restrict block{}", space, views.size()));
+      launch.blocks.push_back(location.block);
+      view = views.emplace(view, location.block, uses_[i].writes);
+    }
+    std::string start = fmt::format("block{}", view - views.begin());
+    if (!buffer.IsBoundary()) {
+      start += fmt::format(" + a{}", scalars.size());
+      scalars.push_back(static_cast<uint32_t>(location.offset));
+    }
+    pointers +=
+        fmt::format("{0} {1}* const b{2} = ({0} {1}*)({3});\n", space, StoredTypeName(buffer.type), i, start);
+  }
+
+  // Numbers for which the device has no more arguments go into the text.
+  const size_t pointer_bytes = views.size() * sizeof(uint64_t);
+  Require(pointer_bytes <= device_->max_argument_bytes,
+          "one layer needs {} buffers, more than the device takes", views.size());
+  std::string constants;
+  for (size_t i = 0; i < scalars.size(); ++i) {
+    if (pointer_bytes + (i + 1) * sizeof(uint32_t) <= device_->max_argument_bytes) {
+      signature.push_back(fmt::format("uint a{}", i));
+      launch.scalars.push_back(scalars[i]);
+    } else {
+      constants += fmt::format("const uint a{} = {}u;\n", i, scalars[i]);
+    }
+  }
+
+  launch.group_size = static_cast<size_t>(group_size_);
+  launch.groups = 0;
+  for (const KernelPart& part : parts_) launch.groups += static_cast<size_t>(part.groups);
+
+  const std::string head =
+      fmt::format("__kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid ", group_size_);
+  const std::string tail =
+      fmt::format("({}) {{\n{}}}\n", fmt::join(signature, ", "), Indent(constants + pointers + Body(), 2));
+  const std::string name = "k_" + ToHex(Hash(head + tail)).substr(0, 24);
+  return {name, head + name + tail};
+}
+
+}  // namespace clfuse

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "compiler/device_profile.hpp"
+#include "compiler/passes/program.hpp"
+
+namespace clfuse {
+
+// The code for one task. It is run by `groups` work-groups, and may use `group`, `thread` and `scratch`.
+struct KernelPart {
+  std::string text;
+  int64_t groups = 1;
+};
+
+// Where a buffer lies.
+struct Location {
+  size_t block = 0;
+  size_t offset = 0;
+};
+
+struct Launch;
+struct Kernel;
+
+// Collects the parts of one kernel, and the names and arguments that they use. Names follow the order of
+// first use, so that equal work gives equal text.
+class KernelWriter {
+ public:
+  KernelWriter(const Buffers& buffers, const DeviceProfile& device, int group_size)
+      : buffers_(&buffers), device_(&device), group_size_(group_size) {}
+
+  const Buffer& BufferAt(int id) const { return (*buffers_)[id]; }
+  const DeviceProfile& Device() const { return *device_; }
+  int GroupSize() const { return group_size_; }
+
+  // The pointer to a buffer's stored elements. Halves are ushorts.
+  std::string Pointer(int buffer, bool writes);
+  // A new argument of type uint.
+  std::string Argument(uint32_t value);
+  // The argument that holds a kParameter's bits.
+  std::string Argument(const ir::Expr& parameter);
+  std::string NewTemporary() { return "t" + std::to_string(temporaries_++); }
+  void NeedScratch(int64_t bytes) { scratch_bytes_ = std::max(scratch_bytes_, bytes); }
+
+  // A skeleton's int `name`, which is within [0, extent) wherever generated code uses it. Declare those of
+  // outer loops first. They last until the next call of ForgetVariables.
+  ir::Expr Declare(std::string name, int64_t extent);
+  void ForgetVariables() { variables_.resize(1); }
+  const std::string& NameOfVariable(int64_t number) const;
+
+  void AddPart(KernelPart part) { parts_.push_back(std::move(part)); }
+
+  // All buffers that the kernel touches.
+  std::vector<int> UsedBuffers() const;
+
+  // Returns the kernel, and sets the launch's arguments and sizes.
+  Kernel Finish(const std::map<int, Location>& locations, Launch& launch) const;
+
+ private:
+  struct Use {
+    int buffer;
+    bool writes;
+  };
+
+  std::string Body() const;
+
+  const Buffers* buffers_;
+  const DeviceProfile* device_;
+  int group_size_;
+  std::vector<Use> uses_;
+  std::vector<uint32_t> arguments_;
+  ir::ExprMap<std::string> parameters_;
+  std::vector<std::string> variables_{"scan_step"};
+  std::vector<KernelPart> parts_;
+  int temporaries_ = 0;
+  int64_t scratch_bytes_ = 0;
+};
+
+// The OpenCL type in which elements are stored.
+std::string_view StoredTypeName(ir::DataType type);
+
+}  // namespace clfuse

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "compiler/codegen/kernel_writer.hpp"
+#include "compiler/codegen/packing.hpp"
+#include "compiler/schedule/schedule.hpp"
+
+namespace clfuse {
+
+// Each fills the skeleton that its kind of schedule is for.
+KernelPart GenerateMap(const Stage& stage, const MapSchedule& schedule, KernelWriter& writer);
+KernelPart GenerateRows(const Task& task, const RowSchedule& schedule, const Buffers& buffers,
+                        KernelWriter& writer);
+KernelPart GenerateTiles(const Stage& stage, const TileSchedule& schedule, Packer& packer,
+                         KernelWriter& writer);
+
+}  // namespace clfuse

@@ -1,0 +1,80 @@
+#include <fmt/core.h>
+
+#include <array>
+
+#include "compiler/codegen/emitter.hpp"
+#include "compiler/codegen/parts.hpp"
+#include "compiler/codegen/skeleton.hpp"
+#include "compiler/kernels/rows.cl.hpp"
+#include "compiler/schedule/row_layout.hpp"
+#include "support/arithmetic.hpp"
+
+namespace clfuse {
+namespace {
+
+// In the order of ir::Reducer.
+constexpr std::array kCombiners{"a + b", "a * b", "b < a ? b : a", "a < b ? b : a"};
+
+void SetReduction(Blanks& blanks, const Stage& stage, const RowLayout& layout, const ir::Expr& unit,
+                  KernelWriter& writer) {
+  // A map leaves the reduction's lines to the preprocessor, which drops them.
+  const ir::Reduction reduction =
+      stage.IsMap() ? ir::Reduction{ir::Reducer::kSum, {}, 0} : AsReduction(stage);
+  const ir::ValueType type = reduction.value->type;
+  const int width = layout.point_width * layout.tap_width;
+  const int64_t taps = ir::ElementCount(reduction.extents) / layout.tap_width;
+  const ir::Index values =
+      BindUnit(stage, unit, layout.point_width, writer.Declare("tap", taps), layout.tap_width);
+  Emitter emitter(writer, width, "partial");
+  const std::string next =
+      emitter.Wide(Accumulate(reduction.reducer, ir::Placeholder(type), Substitute(reduction.value, values)));
+
+  blanks.Set("REDUCES", stage.IsMap() ? 0 : 1).Set("TAPS", taps).Set("TAP_WIDTH", layout.tap_width);
+  blanks.Set("UNROLL", writer.GroupSize() > 1 ? 4 : 1);
+  blanks.Set("PARTIAL", TypeName(type, width)).Set("SUM", TypeName(type, layout.point_width));
+  blanks.Set("IDENTITY", Emitter(writer, 1).Wide(IdentityOf(reduction.reducer, type)));
+  blanks.Set("COMBINE", kCombiners.at(static_cast<size_t>(reduction.reducer)));
+  blanks.Set("accumulate", fmt::format("{}partial = {};\n", emitter.Text(), next));
+  if (layout.members > 1) {
+    writer.NeedScratch(int64_t{writer.GroupSize()} * layout.point_width *
+                       static_cast<int64_t>(SizeOf(StorageOf(type))));
+  }
+}
+
+std::string RowStage(const Stage& stage, const RowLayout& layout, KernelWriter& writer) {
+  const int64_t units = ir::ElementCount(stage.shape) / layout.point_width;
+  const int teams = writer.GroupSize() / layout.members;
+  // Neighbouring work-items read neighbouring memory.
+  const bool teams_adjacent = layout.point_width > 1;
+
+  writer.ForgetVariables();
+  const ir::Expr unit = writer.Declare("unit", units);
+  Blanks blanks;
+  blanks.Set("UNITS", units).Set("UNITS_PER_GROUP", layout.units_per_group);
+  blanks.Set("TEAMS", teams).Set("TEAM_STRIDE", teams_adjacent ? 1 : layout.members);
+  blanks.Set("MEMBERS", layout.members).Set("MEMBER_STRIDE", teams_adjacent ? teams : 1);
+  SetReduction(blanks, stage, layout, unit, writer);
+  blanks.Set("finish", WriteStores(writer, stage, BindUnit(stage, unit, layout.point_width, 0, 1),
+                                   layout.point_width, "sum"));
+  return blanks.Fill(kernels::kRows);
+}
+
+}  // namespace
+
+KernelPart GenerateRows(const Task& task, const RowSchedule& schedule, const Buffers& buffers,
+                        KernelWriter& writer) {
+  std::string text;
+  for (const Stage& stage : task.stages) {
+    text += RowStage(stage, RowLayout::Of(stage, task.rows, schedule, buffers), writer);
+    const bool more_follows = &stage != &task.stages.back() || task.steps > 1;
+    if (more_follows && schedule.group_size > 1)
+      text += "barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);\n";
+  }
+  if (task.steps > 1) {
+    text = fmt::format("#pragma unroll 1\nfor (int scan_step = 0; scan_step < {}; ++scan_step) {{\n{}}}\n",
+                       task.steps, Indent(text, 2));
+  }
+  return {text, CeilDiv(task.rows, schedule.rows_per_group)};
+}
+
+}  // namespace clfuse

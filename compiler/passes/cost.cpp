@@ -1,0 +1,69 @@
+#include "compiler/passes/cost.hpp"
+
+namespace clfuse {
+namespace {
+
+double WorkOfNode(const ir::Node& node) {
+  switch (node.op) {
+    case ir::Op::kLiteral:
+    case ir::Op::kParameter:
+    case ir::Op::kVariable:
+    case ir::Op::kPlaceholder:
+      return 0;
+    case ir::Op::kLoad:
+      return kLoadWork;
+    case ir::Op::kDiv:
+    case ir::Op::kSqrt:
+    case ir::Op::kExp:
+      return 8;
+    case ir::Op::kPow:
+    case ir::Op::kLog:
+    case ir::Op::kSin:
+    case ir::Op::kTanh:
+      return 20;
+    default:
+      // Most other integers are indices, which a whole vector shares.
+      return node.type == ir::ValueType::kFloat ? 1 : 0.25;
+  }
+}
+
+}  // namespace
+
+Machine Machine::Of(const DeviceProfile& device) {
+  const double units = device.compute_units;
+  switch (device.family) {
+    case DeviceFamily::kCpu:
+      return {units, 15000, 20, 25, 20, 16};
+    case DeviceFamily::kMali:
+    case DeviceFamily::kAdreno:
+      return {units, 20000, 2000, 20, 15, 8};
+    default:
+      return {units, 5000, 1000, 90, 15 * units, 8};
+  }
+}
+
+double WorkOf(const std::vector<ir::Expr>& roots) {
+  double work = 0;
+  Visit(roots, [&](const ir::Expr& expr) { work += WorkOfNode(*expr); });
+  return work;
+}
+
+double WorkOf(const Stage& stage) {
+  const double core = stage.IsMap() ? 0 : (WorkOf(stage.CoreExpressions()) + 1);
+  const double stores = WorkOf(stage.StoredValues()) + kLoadWork * static_cast<double>(stage.stores.size());
+  return static_cast<double>(ir::ElementCount(stage.shape)) *
+         (core * static_cast<double>(ir::ElementCount(stage.Extents())) + stores);
+}
+
+double LaunchAloneNs(const Stage& stage, const Machine& machine) {
+  const bool tiled = std::holds_alternative<ir::Contraction>(stage.core);
+  return machine.launch_ns + machine.SpreadNs(WorkOf(stage) / (tiled ? machine.operand_reuse : 1));
+}
+
+size_t NodeCount(const std::vector<ir::Expr>& roots) {
+  size_t count = 0;
+  Visit(roots, [&](const ir::Expr& /*expr*/) { ++count; });
+  return count;
+}
+
+}  // namespace clfuse

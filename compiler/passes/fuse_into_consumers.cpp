@@ -1,0 +1,122 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "compiler/passes/bijection.hpp"
+#include "compiler/passes/cost.hpp"
+#include "compiler/passes/fusion.hpp"
+
+namespace clfuse {
+namespace {
+
+using ir::Expr;
+
+class ConsumerFusion {
+ public:
+  ConsumerFusion(std::vector<Stage>& stages, const Buffers& buffers, const DeviceProfile& device)
+      : stages_(stages),
+        buffers_(buffers),
+        machine_(Machine::Of(device)),
+        max_boundary_(MaxBoundaryBuffers(device)) {
+    for (size_t i = 0; i < stages.size(); ++i) {
+      for (const Expr& load : stages[i].Loads()) readers_[TensorOf(load)].insert(i);
+      for (const Store& store : stages[i].stores) ++writer_counts_[store.buffer];
+    }
+  }
+
+  void Run() {
+    for (size_t i = 0; i < stages_.size(); ++i) {
+      if (stages_[i].IsMap() && !stages_[i].prepares) TryToFuse(i);
+    }
+  }
+
+ private:
+  struct Formula {
+    Bijection place;
+    Expr value;
+  };
+  using Formulas = std::map<int, Formula>;
+
+  void TryToFuse(size_t map) {
+    const Stage& stage = stages_[map];
+    Formulas formulas;
+    std::set<size_t> readers;
+    double saved_ns = machine_.launch_ns / 2 + machine_.SpreadNs(WorkOf(stage));
+    for (const Store& store : stage.stores) {
+      const Buffer& buffer = buffers_[store.buffer];
+      const std::optional<Bijection> place = Bijection::Of(buffers_.AddressOf(store), stage.shape);
+      if (!place || buffer.IsBoundary() || writer_counts_[store.buffer] > 1) return;
+      formulas.emplace(store.buffer, Formula{*place, store.value});
+      readers.insert(readers_[store.buffer].begin(), readers_[store.buffer].end());
+      saved_ns += 2 * static_cast<double>(buffer.Bytes()) / machine_.bytes_per_ns;
+    }
+
+    double evaluations = 0;
+    const size_t nodes = NodeCount(stage.StoredValues());
+    for (const size_t reader : readers) {
+      if (reader <= map || (stage.scan >= 0 && stages_[reader].scan != stage.scan)) return;
+      if (!Fits(stages_[reader], stage, formulas, nodes)) return;
+      evaluations += Evaluations(stages_[reader], formulas);
+    }
+    if (machine_.SpreadNs(evaluations * (WorkOf(stage.StoredValues()) - kLoadWork)) > saved_ns) return;
+
+    ir::Rewriter inliner([&](const Expr& expr) -> std::optional<Expr> {
+      const auto formula = expr->op == ir::Op::kLoad ? formulas.find(TensorOf(expr)) : formulas.end();
+      if (formula == formulas.end()) return std::nullopt;
+      return Substitute(formula->second.value, formula->second.place.Invert(buffers_.AddressOf(expr)));
+    });
+    for (const size_t reader : readers) {
+      stages_[reader].Rewrite(inliner);
+      stages_[reader].layers.insert(stages_[reader].layers.end(), stage.layers.begin(), stage.layers.end());
+      for (const Expr& load : stage.Loads()) readers_[TensorOf(load)].insert(reader);
+    }
+    for (const Expr& load : stage.Loads()) readers_[TensorOf(load)].erase(map);
+  }
+
+  static double CountLoads(const std::vector<Expr>& loads, const Formulas& formulas) {
+    return static_cast<double>(
+        std::ranges::count_if(loads, [&](const Expr& load) { return formulas.contains(TensorOf(load)); }));
+  }
+
+  bool Fits(const Stage& reader, const Stage& map, const Formulas& formulas, size_t map_nodes) const {
+    const Task both{.stages = {reader, map}};
+    const auto is_boundary = [&](int id) { return buffers_[id].IsBoundary(); };
+    const auto boundary =
+        std::ranges::count_if(both.Reads(), is_boundary) + std::ranges::count_if(both.Writes(), is_boundary);
+    const auto copies = static_cast<size_t>(CountLoads(reader.Loads(), formulas));
+    return static_cast<size_t>(boundary) <= max_boundary_ &&
+           NodeCount(reader.CoreExpressions()) + NodeCount(reader.StoredValues()) + copies * map_nodes <=
+               kMaxStageNodes;
+  }
+
+  // How often `reader` would compute one of `formulas`.
+  double Evaluations(const Stage& reader, const Formulas& formulas) const {
+    const auto points = static_cast<double>(ir::ElementCount(reader.shape));
+    const auto taps = static_cast<double>(ir::ElementCount(reader.Extents()));
+    double count = points * CountLoads(LoadsOf(reader.StoredValues()), formulas);
+    for (const Expr& operand : reader.CoreExpressions()) {
+      double sharers = 1;
+      for (size_t axis = 0; axis < reader.shape.size(); ++axis) {
+        if (!DependsOn(operand, static_cast<int>(axis))) sharers *= static_cast<double>(reader.shape[axis]);
+      }
+      count += points * taps / std::min(sharers, machine_.operand_reuse) *
+               CountLoads(ir::LoadsOf({operand}), formulas);
+    }
+    return count;
+  }
+
+  std::vector<Stage>& stages_;
+  const Buffers& buffers_;
+  Machine machine_;
+  size_t max_boundary_;
+  std::map<int, std::set<size_t>> readers_;
+  std::map<int, int> writer_counts_;
+};
+
+}  // namespace
+
+void FuseIntoConsumers(std::vector<Stage>& stages, const Buffers& buffers, const DeviceProfile& device) {
+  ConsumerFusion(stages, buffers, device).Run();
+}
+
+}  // namespace clfuse

@@ -1,0 +1,102 @@
+#include "compiler/passes/program.hpp"
+
+#include <limits>
+#include <set>
+
+namespace clfuse {
+
+using ir::Expr;
+
+ir::Index Buffer::Clamped(ir::Index index) const {
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const ir::Range range = index[axis]->range;
+    if (range.min < 0 || range.max >= shape[axis]) index[axis] = Clamp(index[axis], 0, shape[axis] - 1);
+  }
+  return index;
+}
+
+ir::Shape Stage::Extents() const {
+  if (const auto* reduction = std::get_if<ir::Reduction>(&core)) return reduction->extents;
+  if (const auto* product = std::get_if<ir::Contraction>(&core)) return product->extents;
+  return {};
+}
+
+std::vector<Expr> Stage::CoreExpressions() const {
+  if (const auto* reduction = std::get_if<ir::Reduction>(&core)) return {reduction->value};
+  if (const auto* product = std::get_if<ir::Contraction>(&core)) return {product->lhs, product->rhs};
+  return {};
+}
+
+std::vector<Expr> Stage::StoredValues() const {
+  std::vector<Expr> values;
+  values.reserve(stores.size());
+  for (const Store& store : stores) values.push_back(store.value);
+  return values;
+}
+
+std::vector<Expr> Stage::Loads() const {
+  std::vector<Expr> roots = CoreExpressions();
+  for (const Store& store : stores) roots.push_back(store.value);
+  return LoadsOf(roots);
+}
+
+void Stage::Rewrite(ir::Rewriter& rewriter) {
+  if (auto* reduction = std::get_if<ir::Reduction>(&core)) reduction->value = rewriter(reduction->value);
+  if (auto* product = std::get_if<ir::Contraction>(&core)) {
+    product->lhs = rewriter(product->lhs);
+    product->rhs = rewriter(product->rhs);
+  }
+  for (Store& store : stores) {
+    store.index = rewriter(store.index);
+    store.value = rewriter(store.value);
+  }
+}
+
+std::vector<int> Task::Reads() const {
+  std::set<int> buffers;
+  for (const Stage& stage : stages) {
+    for (const Expr& load : stage.Loads()) buffers.insert(TensorOf(load));
+  }
+  return {buffers.begin(), buffers.end()};
+}
+
+std::vector<int> Task::Writes() const {
+  std::set<int> buffers;
+  for (const Stage& stage : stages) {
+    for (const Store& store : stage.stores) buffers.insert(store.buffer);
+  }
+  return {buffers.begin(), buffers.end()};
+}
+
+Expr IdentityOf(ir::Reducer reducer, ir::ValueType type) {
+  if (reducer == ir::Reducer::kSum) return Convert(Expr(0), type);
+  if (reducer == ir::Reducer::kProduct) return Convert(Expr(1), type);
+  const bool lowest = reducer == ir::Reducer::kMax;
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  if (type == ir::ValueType::kFloat) return lowest ? -kInfinity : kInfinity;
+  if (type == ir::ValueType::kLong) return ir::LongLiteral(lowest ? INT64_MIN : INT64_MAX);
+  return lowest ? INT32_MIN : INT32_MAX;
+}
+
+Expr Accumulate(ir::Reducer reducer, const Expr& partial, const Expr& term) {
+  switch (reducer) {
+    case ir::Reducer::kProduct:
+      return partial * term;
+    case ir::Reducer::kMin:
+      return Min(partial, term);
+    case ir::Reducer::kMax:
+      return Max(partial, term);
+    default:
+      return term->op == ir::Op::kMul ? MultiplyAdd(term->operands[0], term->operands[1], partial)
+                                      : partial + term;
+  }
+}
+
+ir::Reduction AsReduction(const Stage& stage) {
+  if (const auto* product = std::get_if<ir::Contraction>(&stage.core)) {
+    return {ir::Reducer::kSum, product->extents, product->lhs * product->rhs};
+  }
+  return std::get<ir::Reduction>(stage.core);
+}
+
+}  // namespace clfuse

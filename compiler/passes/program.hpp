@@ -1,0 +1,109 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "compiler/ir/graph.hpp"
+#include "compiler/ir/rewrite.hpp"
+
+namespace clfuse {
+
+// Memory for one tensor. It has the tensor's number.
+struct Buffer {
+  enum class Kind : uint8_t {
+    kInput,
+    kOutput,
+    kConstant,
+    // Computed from constants by the Prepare stage.
+    kPrepared,
+    kAuxiliary,
+  };
+
+  ir::Shape shape{};
+  ir::DataType type = ir::DataType::kF32;
+  Kind kind = Kind::kAuxiliary;
+  std::shared_ptr<const void> data{};
+  // False for the user's memory, which is aligned only to its element.
+  bool vector_aligned = true;
+
+  bool IsFixed() const { return kind == Kind::kConstant || kind == Kind::kPrepared; }
+  bool IsBoundary() const { return kind == Kind::kInput || kind == Kind::kOutput; }
+  size_t Bytes() const { return static_cast<size_t>(ir::ElementCount(shape)) * ir::SizeOf(type); }
+  // The nearest index within the shape, and the element that a load of it reads.
+  ir::Index Clamped(ir::Index index) const;
+  ir::Expr Address(const ir::Index& index) const { return ir::Flatten(Clamped(index), shape); }
+};
+
+struct Store {
+  int buffer = -1;
+  ir::Index index;
+  ir::Expr value;
+};
+
+// For every point of `shape`: compute the core, if any, and then the stores, in which ir::Placeholder is the
+// core's result. Points are independent of each other.
+struct Stage {
+  ir::Shape shape{};
+  std::variant<std::monostate, ir::Reduction, ir::Contraction> core{};
+  std::vector<Store> stores{};
+  std::vector<int> layers{};
+  int scan = -1;
+  bool prepares = false;
+
+  bool IsMap() const { return std::holds_alternative<std::monostate>(core); }
+  // The reduced axes; none for a map.
+  ir::Shape Extents() const;
+  std::vector<ir::Expr> CoreExpressions() const;
+  std::vector<ir::Expr> StoredValues() const;
+  std::vector<ir::Expr> Loads() const;
+  void Rewrite(ir::Rewriter& rewriter);
+};
+
+// The variable for the step of a scan. Those above it belong to the kernel skeletons.
+inline constexpr int kStepVariable = 32;
+
+// Stages that one kernel runs in turn, `steps` times over. Each stage's points fall into `rows` equal runs,
+// and a row reads from the task's own results only what the same row wrote. So a work-group that owns whole
+// rows needs nothing but barriers.
+struct Task {
+  std::vector<Stage> stages;
+  int64_t rows = 1;
+  int64_t steps = 1;
+
+  bool Prepares() const { return stages.front().prepares; }
+  // Sorted buffer numbers.
+  std::vector<int> Reads() const;
+  std::vector<int> Writes() const;
+};
+
+class Buffers {
+ public:
+  int Add(Buffer buffer) {
+    buffers_.push_back(std::move(buffer));
+    return Count() - 1;
+  }
+  int Count() const { return static_cast<int>(buffers_.size()); }
+  Buffer& operator[](int id) { return buffers_.at(static_cast<size_t>(id)); }
+  const Buffer& operator[](int id) const { return buffers_.at(static_cast<size_t>(id)); }
+  ir::Tensor Handle(int id) const { return {id, (*this)[id].shape, (*this)[id].type}; }
+  ir::Expr AddressOf(const ir::Expr& load) const {
+    return (*this)[ir::TensorOf(load)].Address(load->operands);
+  }
+  ir::Expr AddressOf(const Store& store) const {
+    return ir::Flatten(store.index, (*this)[store.buffer].shape);
+  }
+
+ private:
+  std::vector<Buffer> buffers_;
+};
+
+// Where a reduction starts, and one step of it.
+ir::Expr IdentityOf(ir::Reducer reducer, ir::ValueType type);
+ir::Expr Accumulate(ir::Reducer reducer, const ir::Expr& partial, const ir::Expr& term);
+
+// A contraction is a reduction too, for the kernels that do not tile it.
+ir::Reduction AsReduction(const Stage& stage);
+
+}  // namespace clfuse

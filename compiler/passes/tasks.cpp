@@ -1,0 +1,185 @@
+#include "compiler/passes/tasks.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <set>
+#include <utility>
+
+#include "compiler/passes/cost.hpp"
+
+namespace clfuse {
+namespace {
+
+using ir::Expr;
+
+constexpr size_t kMaxChainedStages = 24;
+// A chained stage has a schedule made for the whole chain, not for itself.
+constexpr double kChainSlowdown = 1.25;
+
+// The row of an element of `shape`, given its address.
+Expr RowOf(const Expr& address, const ir::Shape& shape, int64_t rows) {
+  return FloorDiv(address, ir::ElementCount(shape) / rows);
+}
+
+bool StaysInRow(const Stage& stage, const Expr& address, const Buffer& buffer, int64_t rows) {
+  return ir::ElementCount(buffer.shape) % rows == 0 &&
+         Same(RowOf(address, buffer.shape, rows),
+              RowOf(Flatten(ir::Variables(stage.shape), stage.shape), stage.shape, rows));
+}
+
+class TaskBuilder {
+ public:
+  TaskBuilder(const Buffers& buffers, const DeviceProfile& device)
+      : buffers_(buffers), machine_(Machine::Of(device)), max_boundary_(MaxBoundaryBuffers(device)) {}
+
+  void Add(Stage stage, bool chain) {
+    const std::optional<size_t> producer = chain ? LatestProducer(stage) : std::nullopt;
+    size_t home = tasks_.size();
+    if (stage.scan >= 0) {
+      home = JoinScan(stage);
+    } else if (producer && TryToChain(*producer, stage)) {
+      home = *producer;
+    } else {
+      Begin(ir::ElementCount(stage.shape), LaunchAloneNs(stage, machine_));
+    }
+    for (const Store& store : stage.stores) {
+      last_writer_[store.buffer] = std::max(last_writer_[store.buffer], home);
+    }
+    costs_[home].work += WorkOf(stage);
+    tasks_[home].stages.push_back(std::move(stage));
+  }
+
+  std::vector<Task> Finish() { return std::move(tasks_); }
+
+ private:
+  struct Cost {
+    double work = 0;
+    double ns = 0;
+  };
+
+  void Begin(int64_t rows, double ns) {
+    tasks_.push_back({.stages = {}, .rows = rows});
+    costs_.push_back({.ns = ns});
+  }
+
+  // Turns the stage's step axis into the task's loop.
+  size_t JoinScan(Stage& stage) {
+    if (tasks_.empty() || tasks_.back().stages.front().scan != stage.scan) Begin(stage.shape[0], 0);
+    tasks_.back().steps = std::exchange(stage.shape[1], 1);
+    ir::Rewriter looper({ir::Variable(0, stage.shape[0]), ir::Variable(kStepVariable, tasks_.back().steps)});
+    stage.Rewrite(looper);
+    return tasks_.size() - 1;
+  }
+
+  std::optional<size_t> LatestProducer(const Stage& stage) const {
+    std::optional<size_t> latest;
+    for (const Expr& load : stage.Loads()) {
+      const auto writer = last_writer_.find(TensorOf(load));
+      if (writer != last_writer_.end() && tasks_[writer->second].Prepares() == stage.prepares) {
+        latest = std::max(latest.value_or(0), writer->second);
+      }
+    }
+    return latest;
+  }
+
+  // Whether each row of `next` reads from `task` only what that row wrote.
+  bool SharesRows(const Task& task, const Stage& next, int64_t rows) const {
+    for (const Expr& load : next.Loads()) {
+      const Buffer& buffer = buffers_[TensorOf(load)];
+      for (const Stage& stage : task.stages) {
+        for (const Store& store : stage.stores) {
+          if (store.buffer == TensorOf(load) &&
+              !(StaysInRow(stage, buffers_.AddressOf(store), buffer, rows) &&
+                StaysInRow(next, buffers_.AddressOf(load), buffer, rows))) {
+            return false;
+          }
+        }
+      }
+    }
+    return true;
+  }
+
+  bool FitsArguments(Task task, const Stage& next) const {
+    task.stages.push_back(next);
+    const auto is_boundary = [&](int id) { return buffers_[id].IsBoundary(); };
+    return static_cast<size_t>(std::ranges::count_if(task.Reads(), is_boundary) +
+                               std::ranges::count_if(task.Writes(), is_boundary)) <= max_boundary_;
+  }
+
+  bool TryToChain(size_t home, const Stage& next) {
+    Task& task = tasks_[home];
+    if (task.stages.front().scan >= 0 || task.stages.size() >= kMaxChainedStages) return false;
+    const double apart_ns = costs_[home].ns + LaunchAloneNs(next, machine_);
+    const double work = (costs_[home].work + WorkOf(next)) * kChainSlowdown;
+
+    // Fewer rows only get slower, so the first count that works is the one.
+    for (ir::Shape leading = next.shape;; leading.pop_back()) {
+      const int64_t rows = std::gcd(task.rows, ir::ElementCount(leading));
+      const double share = std::ceil(static_cast<double>(rows) / machine_.units) / static_cast<double>(rows);
+      const double ns = machine_.launch_ns + static_cast<double>(task.stages.size()) * machine_.barrier_ns +
+                        work * share / machine_.work_per_ns;
+      if (ns < apart_ns && SharesRows(task, next, rows)) {
+        if (!FitsArguments(task, next)) return false;
+        task.rows = rows;
+        costs_[home].ns = ns;
+        return true;
+      }
+      if (leading.empty()) return false;
+    }
+  }
+
+  const Buffers& buffers_;
+  Machine machine_;
+  size_t max_boundary_;
+  std::vector<Task> tasks_;
+  std::vector<Cost> costs_;
+  std::map<int, size_t> last_writer_;
+};
+
+void FoldSteps(Task& scan, const std::set<int>& folded, const Buffers& buffers) {
+  const auto fold = [](ir::Index index) {
+    index[1] = FloorMod(index[1], 2);
+    return index;
+  };
+  ir::Rewriter folder([&](const Expr& expr) -> std::optional<Expr> {
+    if (expr->op != ir::Op::kLoad || !folded.contains(TensorOf(expr))) return std::nullopt;
+    return buffers.Handle(TensorOf(expr))(fold(expr->operands));
+  });
+  for (Stage& stage : scan.stages) {
+    stage.Rewrite(folder);
+    for (Store& store : stage.stores) {
+      if (folded.contains(store.buffer)) store.index = fold(store.index);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Task> FormTasks(std::vector<Stage> stages, const Buffers& buffers, const DeviceProfile& device,
+                            bool chain) {
+  TaskBuilder builder(buffers, device);
+  for (Stage& stage : stages) builder.Add(std::move(stage), chain);
+  return builder.Finish();
+}
+
+void FoldScanStorage(std::vector<Task>& tasks, Buffers& buffers) {
+  if (std::ranges::none_of(tasks, [](const Task& task) { return task.steps > 2; })) return;
+  std::map<int, int> reader_counts;
+  for (const Task& task : tasks) {
+    for (const int buffer : task.Reads()) ++reader_counts[buffer];
+  }
+  for (Task& task : tasks) {
+    if (task.steps <= 2) continue;
+    const std::vector<int> reads = task.Reads();
+    std::set<int> folded;
+    for (const int buffer : task.Writes()) {
+      if (reader_counts[buffer] == 1 && std::ranges::binary_search(reads, buffer)) folded.insert(buffer);
+    }
+    for (const int buffer : folded) buffers[buffer].shape[1] = 2;
+    FoldSteps(task, folded, buffers);
+  }
+}
+
+}  // namespace clfuse

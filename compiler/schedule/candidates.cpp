@@ -1,0 +1,122 @@
+#include "compiler/schedule/candidates.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "compiler/passes/cost.hpp"
+#include "compiler/schedule/access.hpp"
+#include "compiler/schedule/row_layout.hpp"
+#include "compiler/schedule/tile_candidates.hpp"
+
+namespace clfuse {
+namespace {
+
+// A CPU's work-group is one work-item with this much to do, which hides the cost of starting it.
+constexpr double kCpuGroupWork = 100000;
+
+int64_t PowerOfTwoAtLeast(double value) {
+  return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(std::max(value, 1.0))));
+}
+
+int MapWidth(const Stage& stage, const Setting& setting) {
+  const int along_axis = WidestVector(InnerExtent(stage.shape), setting.MaxWidth());
+  const int across_axes = WidestVector(ir::ElementCount(stage.shape), setting.MaxWidth());
+  return across_axes > along_axis && VectorizesAs(stage, across_axes, 1, setting.buffers) ? across_axes
+                                                                                          : along_axis;
+}
+
+std::vector<int> MapTiles(const Stage& stage, int width, const Setting& setting) {
+  constexpr size_t kWindowLoads = 6;
+  const size_t rank = stage.shape.size();
+  if (rank < 2 || stage.shape[rank - 1] % width != 0 || stage.shape[rank - 2] < 4 ||
+      stage.Loads().size() < kWindowLoads) {
+    return {1};
+  }
+  if (setting.OnCpu() || setting.OnMobile()) return {2, 1, 4};
+  const int64_t vectors_per_unit = ir::ElementCount(stage.shape) / width / setting.device.compute_units;
+  return vectors_per_unit >= 512 ? std::vector{2, 1, 4} : std::vector{1, 2};
+}
+
+std::vector<Schedule> MapSchedules(const Stage& stage, const Setting& setting) {
+  const int width = MapWidth(stage, setting);
+  std::vector<Schedule> schedules;
+  for (const int group_size : setting.GroupSizes()) {
+    for (const int tile : MapTiles(stage, width, setting)) {
+      const double tile_work =
+          WorkOf(stage) / static_cast<double>(ir::ElementCount(stage.shape)) * width * tile;
+      const auto repeats =
+          static_cast<int>(setting.OnCpu() ? PowerOfTwoAtLeast(kCpuGroupWork / tile_work) : 1);
+      schedules.emplace_back(MapSchedule{width, tile, repeats, group_size});
+    }
+  }
+  return schedules;
+}
+
+// Enough rows to keep a work-group busy, and few enough to spread the task over the device.
+int64_t RowsPerGroup(const Task& task, double row_work, int group_size, const Setting& setting) {
+  constexpr double kItemWork = 128;
+  const int64_t to_be_busy =
+      PowerOfTwoAtLeast((setting.OnCpu() ? kCpuGroupWork : kItemWork * group_size) / row_work);
+  const int64_t to_spread = PowerOfTwoAtLeast(static_cast<double>(task.rows) / setting.device.compute_units);
+  const Stage& first = task.stages.front();
+  const int width = WidestVector(ir::ElementCount(first.shape), setting.MaxWidth());
+  const bool rows_are_lanes =
+      task.rows == ir::ElementCount(first.shape) && VectorizesAs(first, width, 1, setting.buffers);
+  return std::min(std::max<int64_t>(std::min(to_be_busy, to_spread), rows_are_lanes ? 2 * width : 1),
+                  task.rows);
+}
+
+std::vector<Schedule> RowSchedules(const Task& task, const Setting& setting) {
+  double row_work = 0;
+  for (const Stage& stage : task.stages)
+    row_work = std::max(row_work, WorkOf(stage) / static_cast<double>(task.rows));
+
+  // A few long rows have only their own work-items to hide the time of their loads.
+  std::vector<int> group_sizes = setting.GroupSizes();
+  if (setting.group_size == 0 && !setting.OnCpu() && task.rows <= setting.device.compute_units) {
+    const auto limit = std::bit_floor(static_cast<unsigned>(std::min(setting.device.max_group_size, 1024)));
+    const auto large = static_cast<int>(std::min<int64_t>(PowerOfTwoAtLeast(row_work / 64), limit));
+    if (large > std::ranges::max(group_sizes)) group_sizes.insert(group_sizes.begin(), large);
+  }
+
+  std::vector<Schedule> schedules;
+  for (const int group_size : group_sizes) {
+    const auto fitting =
+        setting.device.local_memory_bytes / (sizeof(int64_t) * static_cast<size_t>(group_size));
+    const int width =
+        std::min(setting.MaxWidth(), static_cast<int>(std::bit_floor(std::max<size_t>(fitting, 1))));
+    const int64_t usual = RowsPerGroup(task, row_work, group_size, setting);
+    for (const int64_t rows : {usual, usual * 2, usual / 2, usual * 4}) {
+      if (rows >= 1 && rows <= task.rows) schedules.emplace_back(RowSchedule{width, rows, group_size});
+    }
+  }
+  return schedules;
+}
+
+}  // namespace
+
+int Setting::MaxWidth() const {
+  return OnCpu() ? std::clamp(WidestVector(device.float_vector_width, 16), 4, 16) : 4;
+}
+
+std::vector<int> Setting::GroupSizes() const {
+  if (group_size != 0) return {group_size};
+  if (OnCpu()) return {1};
+  // Every work-item can pass one value of any type through local memory.
+  const size_t limit =
+      std::min(static_cast<size_t>(device.max_group_size), device.local_memory_bytes / sizeof(int64_t));
+  std::vector<int> sizes = OnMobile() ? std::vector{64, 128, 32} : std::vector{256, 128, 64};
+  std::erase_if(sizes, [&](int size) { return static_cast<size_t>(size) > limit; });
+  if (sizes.empty()) sizes.push_back(static_cast<int>(std::bit_floor(std::max<size_t>(limit, 1))));
+  return sizes;
+}
+
+std::vector<Schedule> RankSchedules(const Task& task, const Setting& setting) {
+  const Stage& first = task.stages.front();
+  if (task.stages.size() > 1 || first.scan >= 0 || std::holds_alternative<ir::Reduction>(first.core)) {
+    return RowSchedules(task, setting);
+  }
+  return first.IsMap() ? MapSchedules(first, setting) : TileSchedules(first, setting);
+}
+
+}  // namespace clfuse

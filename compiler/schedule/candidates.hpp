@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "compiler/device_profile.hpp"
+#include "compiler/passes/program.hpp"
+#include "compiler/schedule/schedule.hpp"
+
+namespace clfuse {
+
+// What a task's schedule has to fit.
+struct Setting {
+  const Buffers& buffers;
+  const DeviceProfile& device;
+  bool fast_math = false;
+  // Where tasks share a launch: its work-group size, and this task's part of its work. Else 0 and 1.
+  int group_size = 0;
+  double share = 1;
+
+  bool OnCpu() const { return device.family == DeviceFamily::kCpu; }
+  bool OnMobile() const {
+    return device.family == DeviceFamily::kMali || device.family == DeviceFamily::kAdreno;
+  }
+  // The widest vector worth making.
+  int MaxWidth() const;
+  // The legal ones of the sizes that suit the device, the usual one first.
+  std::vector<int> GroupSizes() const;
+};
+
+// The legal schedules, never none, the most promising first.
+std::vector<Schedule> RankSchedules(const Task& task, const Setting& setting);
+
+}  // namespace clfuse

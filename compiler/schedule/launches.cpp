@@ -1,0 +1,138 @@
+#include "compiler/schedule/launches.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "compiler/passes/cost.hpp"
+
+namespace clfuse {
+namespace {
+
+constexpr size_t kMaxTasksInLaunch = 6;
+
+size_t BoundaryCount(const Task& task, const Buffers& buffers) {
+  const auto is_boundary = [&](int id) { return buffers[id].IsBoundary(); };
+  return static_cast<size_t>(std::ranges::count_if(task.Reads(), is_boundary) +
+                             std::ranges::count_if(task.Writes(), is_boundary));
+}
+
+// Tasks of one level read only earlier levels.
+std::map<int, std::vector<Task>> ByLevel(std::vector<Task> tasks, const Buffers& buffers) {
+  std::map<int, std::vector<Task>> levels;
+  std::map<int, int> ready;
+  for (Task& task : tasks) {
+    int level = 0;
+    for (const int buffer : task.Reads()) {
+      if (buffers[buffer].IsFixed() == task.Prepares()) level = std::max(level, ready[buffer]);
+    }
+    for (const int buffer : task.Writes()) ready[buffer] = std::max(ready[buffer], level + 1);
+    levels[level].push_back(std::move(task));
+  }
+  return levels;
+}
+
+class InPlaceFinder {
+ public:
+  InPlaceFinder(const std::vector<TaskGroup>& launches, const Buffers& buffers) : buffers_(buffers) {
+    for (size_t i = 0; i < launches.size(); ++i) {
+      for (const ScheduledTask& scheduled : launches[i]) {
+        for (const int buffer : scheduled.task.Reads()) readers_[buffer].insert(i);
+        for (const Stage& stage : scheduled.task.stages) {
+          for (const Store& store : stage.stores) ++store_counts_[store.buffer];
+        }
+      }
+    }
+  }
+
+  // Pairs of a result and the operand that it may overwrite.
+  std::map<int, int> Find(const Stage& stage, size_t launch) {
+    std::map<int, int> pairs;
+    for (const Store& store : stage.stores) {
+      if (buffers_[store.buffer].kind != Buffer::Kind::kAuxiliary || store_counts_[store.buffer] > 1)
+        continue;
+      for (const ir::Expr& load : LoadsOf(stage.StoredValues())) {
+        std::multiset<size_t>& readers = readers_[TensorOf(load)];
+        if (readers.count(launch) == 1 && *readers.rbegin() == launch &&
+            MayOverwrite(stage, store, TensorOf(load))) {
+          pairs.emplace(store.buffer, TensorOf(load));
+          readers.clear();
+          break;
+        }
+      }
+    }
+    return pairs;
+  }
+
+ private:
+  bool MayOverwrite(const Stage& stage, const Store& store, int operand) const {
+    const Buffer& source = buffers_[operand];
+    const Buffer& result = buffers_[store.buffer];
+    const auto reads_operand = [&](const ir::Expr& load) { return TensorOf(load) == operand; };
+    const auto reads_elsewhere = [&](const ir::Expr& load) {
+      return reads_operand(load) && !Same(buffers_.AddressOf(load), buffers_.AddressOf(store));
+    };
+    return source.kind == Buffer::Kind::kAuxiliary && source.shape == result.shape &&
+           source.type == result.type &&
+           std::ranges::none_of(LoadsOf(stage.CoreExpressions()), reads_operand) &&
+           std::ranges::none_of(stage.Loads(), reads_elsewhere);
+  }
+
+  const Buffers& buffers_;
+  std::map<int, std::multiset<size_t>> readers_;
+  std::map<int, int> store_counts_;
+};
+
+}  // namespace
+
+std::vector<TaskGroup> GroupIntoLaunches(std::vector<Task> tasks, const Buffers& buffers,
+                                         const DeviceProfile& device, bool side_by_side) {
+  std::vector<TaskGroup> launches;
+  if (!side_by_side || device.family == DeviceFamily::kCpu) {
+    for (Task& task : tasks) launches.push_back({{std::move(task)}});
+    return launches;
+  }
+  for (auto& [level, independent] : ByLevel(std::move(tasks), buffers)) {
+    std::optional<size_t> open;
+    size_t boundary = 0;
+    for (Task& task : independent) {
+      // A chain wants a work-group size of its own.
+      if (task.Prepares() || task.stages.size() > 1 || task.stages.front().scan >= 0) {
+        launches.push_back({{std::move(task)}});
+        continue;
+      }
+      boundary += BoundaryCount(task, buffers);
+      if (!open || launches[*open].size() == kMaxTasksInLaunch || boundary > MaxBoundaryBuffers(device)) {
+        open = launches.size();
+        launches.emplace_back();
+        boundary = BoundaryCount(task, buffers);
+      }
+      launches[*open].push_back({std::move(task)});
+    }
+  }
+  return launches;
+}
+
+void ReuseOperandsInPlace(std::vector<TaskGroup>& launches, const Buffers& buffers) {
+  InPlaceFinder finder(launches, buffers);
+  std::map<int, int> homes;
+  const auto home_of = [&](int buffer) { return homes.contains(buffer) ? homes[buffer] : buffer; };
+  ir::Rewriter renamer([&](const ir::Expr& expr) -> std::optional<ir::Expr> {
+    if (expr->op != ir::Op::kLoad || !homes.contains(TensorOf(expr))) return std::nullopt;
+    return buffers.Handle(home_of(TensorOf(expr)))(expr->operands);
+  });
+  for (size_t i = 0; i < launches.size(); ++i) {
+    for (ScheduledTask& scheduled : launches[i]) {
+      std::vector<Stage>& stages = scheduled.task.stages;
+      if (stages.size() == 1 && stages[0].scan < 0) {
+        for (const auto& [result, operand] : finder.Find(stages[0], i)) homes[result] = home_of(operand);
+      }
+      for (Stage& stage : stages) {
+        stage.Rewrite(renamer);
+        for (Store& store : stage.stores) store.buffer = home_of(store.buffer);
+      }
+    }
+  }
+}
+
+}  // namespace clfuse

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "compiler/schedule/candidates.hpp"
+
+namespace clfuse {
+
+// RankSchedules for a contraction that has a launch, or a part of one, to itself.
+std::vector<Schedule> TileSchedules(const Stage& stage, const Setting& setting);
+
+}  // namespace clfuse

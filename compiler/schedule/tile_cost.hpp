@@ -1,0 +1,30 @@
+#pragma once
+
+#include "compiler/schedule/candidates.hpp"
+
+namespace clfuse {
+
+// What the time of a contraction depends on, apart from its schedule.
+struct TileProblem {
+  int64_t batches = 1;
+  int64_t rows = 1;
+  int64_t columns = 1;
+  int64_t depth = 1;
+  int64_t inner_depth = 1;
+  // Stored sizes of the operands, and the size of a sum.
+  int64_t lhs_bytes = 4;
+  int64_t rhs_bytes = 4;
+  int64_t sum_bytes = 4;
+  // For one element of the left operand, and for one result.
+  double lhs_work = 0;
+  double epilogue_work = 0;
+
+  static TileProblem Of(const Stage& stage, const Buffers& buffers);
+
+  int64_t Groups(const TileSchedule& tile) const;
+};
+
+// The rules' estimate, in cycles of one compute unit.
+double EstimateCycles(const TileProblem& problem, const TileSchedule& tile, const Setting& setting);
+
+}  // namespace clfuse

@@ -1,0 +1,78 @@
+#include "compiler/trial.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "compiler/codegen/assemble.hpp"
+#include "compiler/schedule/tile_cost.hpp"
+
+namespace clfuse {
+
+std::string KeyOf(const Task& task, const Setting& setting) {
+  std::string content = fmt::format("{} {} {} {:.2f} {}", task.rows, task.steps, setting.group_size,
+                                    setting.share, setting.fast_math);
+  std::map<int, int> numbers;
+  const auto renumber = [&](int id) {
+    const Buffer& buffer = setting.buffers[id];
+    const auto [number, is_new] = numbers.emplace(id, numbers.size());
+    if (is_new)
+      content +=
+          fmt::format(" {}[{}]{}", NameOf(buffer.type), fmt::join(buffer.shape, ","), buffer.IsFixed());
+    return number->second;
+  };
+  ir::Rewriter anonymizer([&](const ir::Expr& expr) -> std::optional<ir::Expr> {
+    if (expr->op == ir::Op::kParameter) return Convert(ir::Parameter(0), expr->type);
+    if (expr->op != ir::Op::kLoad) return std::nullopt;
+    return Load(renumber(TensorOf(expr)), setting.buffers[TensorOf(expr)].type, expr->operands);
+  });
+  for (Stage stage : task.stages) {
+    stage.Rewrite(anonymizer);
+    content += fmt::format(" [{}][{}]", fmt::join(stage.shape, ","), fmt::join(stage.Extents(), ","));
+    for (const ir::Expr& operand : stage.CoreExpressions()) content += ToHex(operand->digest);
+    for (const Store& store : stage.stores) {
+      content += ToHex(store.value->digest) + ToHex(setting.buffers.AddressOf(store)->digest);
+      content += std::to_string(renumber(store.buffer));
+    }
+  }
+
+  const Stage& first = task.stages.front();
+  const std::string hash = ToHex(Hash(content)).substr(0, 16);
+  if (task.stages.size() > 1 || !std::holds_alternative<ir::Contraction>(first.core)) {
+    return fmt::format("{}_{}_{}", first.IsMap() ? "map" : "rows", fmt::join(first.shape, "x"), hash);
+  }
+  const TileProblem problem = TileProblem::Of(first, setting.buffers);
+  return fmt::format("contract_{}x{}x{}x{}_{}", problem.batches, problem.rows, problem.columns, problem.depth,
+                     hash);
+}
+
+Plan TrialPlan(const ScheduledTask& trial, const std::vector<TaskGroup>& earlier, const Setting& setting) {
+  const std::vector<int> reads = trial.task.Reads();
+  std::set<int> needed(reads.begin(), reads.end());
+  std::vector<TaskGroup> launches{{trial}};
+  for (auto launch = earlier.rbegin(); launch != earlier.rend(); ++launch) {
+    const Task& task = launch->front().task;
+    if (!task.Prepares() || std::ranges::none_of(task.Writes(), [&](int id) { return needed.contains(id); }))
+      continue;
+    for (const int id : task.Reads()) needed.insert(id);
+    launches.insert(launches.begin(), *launch);
+  }
+
+  static const std::vector<std::string> kNoLayers;
+  Interface interface { {}, trial.task.Writes(), kNoLayers };
+  Buffers buffers = setting.buffers;
+  for (const int id : interface.outputs) buffers[id].kind = Buffer::Kind::kOutput;
+  for (const int id : reads) {
+    if (buffers[id].IsFixed() || std::ranges::binary_search(interface.outputs, id)) continue;
+    buffers[id].kind = Buffer::Kind::kInput;
+    interface.inputs.push_back(id);
+  }
+  for (TaskGroup& launch : launches) {
+    for (Stage& stage : launch.front().task.stages) stage.layers.clear();
+  }
+  return Assemble(launches, std::move(buffers), interface, setting.device, setting.fast_math);
+}
+
+}  // namespace clfuse

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler/plan.hpp"
+#include "compiler/schedule/candidates.hpp"
+#include "compiler/schedule/launches.hpp"
+
+namespace clfuse {
+
+// ScheduleChoice::key: the task's kind and sizes, and a hash of its arithmetic and setting.
+std::string KeyOf(const Task& task, const Setting& setting);
+
+// ScheduleChoice::trial: `trial` alone, after those launches of `earlier` that prepare its weights.
+Plan TrialPlan(const ScheduledTask& trial, const std::vector<TaskGroup>& earlier, const Setting& setting);
+
+}  // namespace clfuse
