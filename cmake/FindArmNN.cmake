@@ -1,7 +1,6 @@
 # Finds Arm NN 23.08: under ArmNN_ROOT, else where scripts/setup unpacks it, else on the system.
 #
-#   ArmNN::ArmNN, ArmNN::TfLiteParser   the libraries
-#   ArmNN::Serializer, ArmNN::OnnxParser   defined only where they are installed
+#   ArmNN::ArmNN, ArmNN::TfLiteParser, ArmNN::Serializer   the libraries
 #   ArmNN_CPUREF                        the CpuRef plugin
 #   ArmNN_LOADER                        the loader that an unpacked Arm NN brings; false for an installed one
 include(FindPackageHandleStandardArgs)
@@ -26,23 +25,21 @@ cmake_path(GET ArmNN_INCLUDE_DIR PARENT_PATH prefix)
 find_library(ArmNN_LIBRARY armnn PATHS ${prefix} ${prefix}/lib/${CMAKE_LIBRARY_ARCHITECTURE} ${prefix}/lib
              NO_DEFAULT_PATH)
 cmake_path(GET ArmNN_LIBRARY PARENT_PATH ArmNN_LIBRARY_DIR)
-foreach(part TfLiteParser Serializer OnnxParser)
+foreach(part TfLiteParser Serializer)
   find_library(ArmNN_${part}_LIBRARY armnn${part} PATHS ${ArmNN_LIBRARY_DIR} NO_DEFAULT_PATH)
 endforeach()
 find_file(ArmNN_CPUREF Arm_CpuRef_backend.so PATHS ${ArmNN_LIBRARY_DIR}/armnn33 NO_DEFAULT_PATH)
 find_package_handle_standard_args(ArmNN
-  REQUIRED_VARS ArmNN_LIBRARY ArmNN_TfLiteParser_LIBRARY ArmNN_CPUREF
+  REQUIRED_VARS ArmNN_LIBRARY ArmNN_TfLiteParser_LIBRARY ArmNN_Serializer_LIBRARY ArmNN_CPUREF
   REASON_FAILURE_MESSAGE "Part of Arm NN is missing. Run scripts/setup.")
 
 add_library(ArmNN::ArmNN SHARED IMPORTED)
 set_target_properties(ArmNN::ArmNN PROPERTIES IMPORTED_LOCATION ${ArmNN_LIBRARY})
 target_include_directories(ArmNN::ArmNN INTERFACE ${ArmNN_INCLUDE_DIR} ${ArmNN_INCLUDE_DIR}/armnn/profiling)
-foreach(part TfLiteParser Serializer OnnxParser)
-  if(ArmNN_${part}_LIBRARY)
-    add_library(ArmNN::${part} SHARED IMPORTED)
-    set_target_properties(ArmNN::${part} PROPERTIES IMPORTED_LOCATION ${ArmNN_${part}_LIBRARY})
-    target_link_libraries(ArmNN::${part} INTERFACE ArmNN::ArmNN)
-  endif()
+foreach(part TfLiteParser Serializer)
+  add_library(ArmNN::${part} SHARED IMPORTED)
+  set_target_properties(ArmNN::${part} PROPERTIES IMPORTED_LOCATION ${ArmNN_${part}_LIBRARY})
+  target_link_libraries(ArmNN::${part} INTERFACE ArmNN::ArmNN)
 endforeach()
 
 # An Arm NN unpacked from a newer distribution brings its own C library, and runs only under that loader.

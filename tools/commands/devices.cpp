@@ -1,0 +1,76 @@
+#include <fmt/core.h>
+
+#include <armnn/Version.hpp>
+
+#include "runtime/device_list.hpp"
+#include "support/options.hpp"
+#include "tools/commands/result.hpp"
+#include "tools/output/text.hpp"
+
+namespace clfuse::tools {
+namespace {
+
+Json DescribeDevice(const DeviceInfo& device) {
+  return {{"index", device.index},
+          {"name", device.name},
+          {"type", device.type},
+          {"family", NameOf(device.profile.family)},
+          {"vendor", device.vendor},
+          {"platform", device.platform},
+          {"version", device.version},
+          {"driver_version", device.driver_version},
+          {"compute_units", device.profile.compute_units},
+          {"memory_bytes", device.memory_bytes},
+          {"shares_host_memory", device.shares_host_memory},
+          {"extensions", device.extensions},
+          {"defect", device.defect}};
+}
+
+std::string ListOfDevices(const Json& result) {
+  std::string text;
+  for (const Json& device : result["devices"]) {
+    const auto field = [&](const char* name) { return Printable(device.value(name, "")); };
+    text += fmt::format("{} {}: {} ({}, {} compute units, {})\n     {}, driver {}\n",
+                        device["index"] == result["selected"] ? '*' : ' ', device.value("index", 0),
+                        field("name"), field("type"), device.value("compute_units", 0),
+                        FormatBytes(device["memory_bytes"]), field("platform"), field("driver_version"));
+    if (!field("defect").empty()) text += fmt::format("     unusable: {}\n", field("defect"));
+  }
+  return text;
+}
+
+}  // namespace
+
+int Devices(const Arguments& arguments) {
+  Json result{{"devices", Json::array()},
+              {"selected", nullptr},
+              {"armnn", ARMNN_VERSION},
+              {"backend_folder", arguments.target.Folder()},
+              {"problem", nullptr}};
+  try {
+    const std::vector<DeviceInfo> devices = ListDevices();
+    for (const DeviceInfo& device : devices) result["devices"].push_back(DescribeDevice(device));
+    Options options;
+    ApplyEnvironment(options);
+    result["selected"] = SelectDevice(devices, options.device).index;
+    CreateRuntime(arguments.target);
+    if (!arguments.target.IsOurs()) Fail("the GpuAcc in {} is not clfuse's", arguments.target.Folder());
+  } catch (const NoDevice& error) {
+    constexpr const char* kSteps[] = {"loader", "driver", "device", "selection"};
+    result["problem"] = {{"step", kSteps[static_cast<size_t>(error.BrokenStep())]},
+                         {"message", error.what()}};
+  } catch (const Error& error) {
+    result["problem"] = {{"step", "plugin"}, {"message", error.what()}};
+  }
+
+  const Json& problem = result["problem"];
+  const std::string verdict =
+      problem.is_null()
+          ? fmt::format("Arm NN (library {}) loads the plugin from {}", ARMNN_VERSION,
+                        arguments.target.Folder())
+          : fmt::format("Problem with the {}: {}", problem.value("step", ""), problem.value("message", ""));
+  PrintResult(arguments, result, ListOfDevices(result) + Printable(verdict) + "\n");
+  return problem.is_null() ? 0 : 1;
+}
+
+}  // namespace clfuse::tools

@@ -1,0 +1,114 @@
+#include "tools/models/builtin.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <span>
+
+#include "support/error.hpp"
+#include "tools/models/builder.hpp"
+
+namespace clfuse::tools {
+namespace {
+
+using Features = NetworkBuilder::Value;
+using enum NetworkBuilder::Activation;
+
+// Gains below 1 are for convolutions that no rectifier follows, and keep residual sums from growing.
+constexpr float kLinearGain = 0.7F;
+constexpr float kBranchGain = 0.25F;
+
+Features MobileNetV1(NetworkBuilder& net, Features x) {
+  x = net.Activate(net.Convolution(x, 32, 3, 2), kRelu6);
+  for (const unsigned channels : {64, 128, 128, 256, 256, 512, 512, 512, 512, 512, 512, 1024, 1024}) {
+    const bool widens = channels > 64 && channels != NetworkBuilder::ChannelsOf(x);
+    x = net.Activate(net.Depthwise(x, 3, widens ? 2 : 1), kRelu6);
+    x = net.Activate(net.Convolution(x, channels, 1, 1), kRelu6);
+  }
+  return net.GlobalMean(x);
+}
+
+// `repeats` inverted residual blocks, of which only the first has a stride.
+struct InvertedStage {
+  unsigned expansion;
+  unsigned channels;
+  unsigned repeats;
+  unsigned stride;
+  unsigned window = 3;
+};
+
+Features InvertedResidualNet(NetworkBuilder& net, Features x, std::span<const InvertedStage> stages,
+                             NetworkBuilder::Activation activation, bool squeeze_and_excite) {
+  x = net.Activate(net.Convolution(x, 32, 3, 2), activation);
+  for (const InvertedStage& stage : stages) {
+    for (unsigned block = 0; block < stage.repeats; ++block) {
+      const unsigned narrow = NetworkBuilder::ChannelsOf(x), wide = narrow * stage.expansion;
+      Features y = wide == narrow ? x : net.Activate(net.Convolution(x, wide, 1, 1), activation);
+      y = net.Activate(net.Depthwise(y, stage.window, block == 0 ? stage.stride : 1), activation);
+      if (squeeze_and_excite) {
+        Features squeezed = net.Activate(net.Convolution(net.GlobalMean(y), narrow / 4, 1, 1), activation);
+        y = net.Multiply(y, net.Activate(net.Convolution(squeezed, wide, 1, 1), kSigmoid));
+      }
+      // A gate halves values, on average.
+      const float gain = (block == 0 ? kLinearGain : kBranchGain) * (squeeze_and_excite ? 3 : 1);
+      y = net.Convolution(y, stage.channels, 1, 1, gain);
+      x = block == 0 ? y : net.Add(x, y);
+    }
+  }
+  return net.GlobalMean(net.Activate(net.Convolution(x, 1280, 1, 1), activation));
+}
+
+Features MobileNetV2(NetworkBuilder& net, Features x) {
+  constexpr InvertedStage kStages[] = {{1, 16, 1, 1}, {6, 24, 2, 2},  {6, 32, 3, 2}, {6, 64, 4, 2},
+                                       {6, 96, 3, 1}, {6, 160, 3, 2}, {6, 320, 1, 1}};
+  return InvertedResidualNet(net, x, kStages, kRelu6, false);
+}
+
+Features EfficientNetB0(NetworkBuilder& net, Features x) {
+  constexpr InvertedStage kStages[] = {{1, 16, 1, 1},     {6, 24, 2, 2},     {6, 40, 2, 2, 5}, {6, 80, 3, 2},
+                                       {6, 112, 3, 1, 5}, {6, 192, 4, 2, 5}, {6, 320, 1, 1}};
+  return InvertedResidualNet(net, x, kStages, kSwish, true);
+}
+
+// As first published: a stage's stride is in its first 1x1 convolution.
+Features ResNet50(NetworkBuilder& net, Features x) {
+  x = net.MaxPool(net.Activate(net.Convolution(x, 64, 7, 2), kRelu), 3, 2);
+  for (const auto& [channels, blocks] : {std::pair(64U, 3), {128, 4}, {256, 6}, {512, 3}}) {
+    for (int block = 0; block < blocks; ++block) {
+      const unsigned stride = block == 0 && channels > 64 ? 2 : 1;
+      Features y = net.Activate(net.Convolution(x, channels, 1, stride), kRelu);
+      y = net.Activate(net.Convolution(y, channels, 3, 1), kRelu);
+      y = net.Convolution(y, 4 * channels, 1, 1, kBranchGain);
+      if (block == 0) x = net.Convolution(x, 4 * channels, 1, stride, kLinearGain);
+      x = net.Activate(net.Add(x, y), kRelu);
+    }
+  }
+  return net.GlobalMean(x);
+}
+
+constexpr std::pair<std::string_view, Features (*)(NetworkBuilder&, Features)> kArchitectures[] = {
+    {"mobilenet_v1", MobileNetV1},
+    {"mobilenet_v2", MobileNetV2},
+    {"efficientnet_b0", EfficientNetB0},
+    {"resnet50", ResNet50},
+};
+
+}  // namespace
+
+std::vector<std::string> BuiltinNames() {
+  std::vector<std::string> names;
+  for (const auto& architecture : kArchitectures) names.emplace_back(architecture.first);
+  return names;
+}
+
+armnn::INetworkPtr BuildNetwork(std::string_view name, unsigned batch) {
+  for (const auto& [known, features] : kArchitectures) {
+    if (known != name) continue;
+    NetworkBuilder net;
+    Features pooled = features(net, net.Input(batch, 224));
+    return std::move(net).Classify(pooled, 1000);
+  }
+  Fail("there is no built-in network '{}'; there are {}", name, fmt::join(BuiltinNames(), ", "));
+}
+
+}  // namespace clfuse::tools
