@@ -62,6 +62,15 @@ struct Launch {
   double bytes = 0;
 };
 
+// For reports: a tensor that lives from one launch of the Run stage to another, with the kArena blocks laid
+// end to end.
+struct ArenaTensor {
+  size_t first = 0;
+  size_t last = 0;
+  size_t offset = 0;
+  size_t bytes = 0;
+};
+
 // A compiled graph: the compiler's only contract with the runtime. Launches run in order.
 struct Plan {
   std::string prelude;
@@ -81,6 +90,7 @@ struct Plan {
   // All kArena blocks together, and the peak of live aligned bytes, which no placement can beat.
   size_t arena_bytes = 0;
   size_t arena_lower_bound_bytes = 0;
+  std::vector<ArenaTensor> arena;
 };
 
 }  // namespace clfuse

@@ -57,6 +57,10 @@ Json SubgraphJson(const Report::Subgraph& subgraph) {
   Json json = {{"layers", subgraph.layers},           {"prepare", LaunchesJson(plan, plan.prepare)},
                {"run", LaunchesJson(plan, plan.run)}, {"prelude", plan.prelude},
                {"build_options", plan.build_options}, {"kernels", Json::object()}};
+  json["arena"] = Json::array();
+  for (const auto& [first, last, offset, bytes] : plan.arena) {
+    json["arena"].push_back({{"first", first}, {"last", last}, {"offset", offset}, {"bytes", bytes}});
+  }
   for (const Kernel& kernel : plan.kernels) json["kernels"][kernel.name] = kernel.source;
   for (size_t i = 0; i < plan.run.size() && !subgraph.runs.empty(); ++i) {
     Json& launch = json["run"][i];

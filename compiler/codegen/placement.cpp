@@ -1,6 +1,7 @@
 #include "compiler/codegen/placement.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "compiler/arena/planner.hpp"
 #include "support/arithmetic.hpp"
@@ -57,6 +58,13 @@ class Placer {
       plan_.arena_bytes += bytes;
     }
     plan_.arena_lower_bound_bytes = placement.lower_bound_bytes;
+    for (size_t i = 0; i < lifetimes.size(); ++i) {
+      const auto blocks = placement.block_bytes.begin();
+      const arena::Place& place = placement.places[i];
+      plan_.arena.push_back({lifetimes[i].begin, lifetimes[i].end - 1,
+                             std::accumulate(blocks, blocks + place.block, place.offset),
+                             lifetimes[i].bytes});
+    }
   }
 
   std::map<int, Location> Finish() { return std::move(locations_); }
