@@ -11,6 +11,12 @@ constexpr uint32_t kProgramFileVersion = 1;
 
 stored::Hash128 ToStored(const Digest& digest) { return {digest.high, digest.low}; }
 
+// It covers the key too, or a damaged offset could give one program's binary to another.
+Digest ChecksumOf(const Digest& key, const unsigned char* binary, size_t bytes) {
+  const Digest hash = Hash(binary, bytes);
+  return {hash.high ^ key.high, hash.low ^ key.low};
+}
+
 // The verifier does not check that a struct is aligned.
 Digest FromStored(const stored::Hash128* field) {
   stored::Hash128 hash;
@@ -25,7 +31,7 @@ std::string EncodePrograms(const ProgramBinaries& programs) {
   std::vector<flatbuffers::Offset<stored::Program>> entries;
   for (const auto& [key, binary] : programs) {
     const stored::Hash128 stored_key = ToStored(key);
-    const stored::Hash128 checksum = ToStored(Hash(binary.data(), binary.size()));
+    const stored::Hash128 checksum = ToStored(ChecksumOf(key, binary.data(), binary.size()));
     entries.push_back(stored::CreateProgramDirect(builder, &stored_key, &binary, &checksum));
   }
   stored::FinishProgramFileBuffer(builder,
@@ -47,8 +53,9 @@ ProgramBinaries DecodePrograms(std::string_view file) {
     // Entries that share their bytes could make a small file cost any time and memory.
     total += binary.size();
     if (total > file.size()) return {};
-    if (binary.size() == 0 || Hash(binary.data(), binary.size()) != FromStored(program->checksum())) continue;
-    programs[FromStored(program->key())].assign(binary.data(), binary.data() + binary.size());
+    const Digest key = FromStored(program->key());
+    if (ChecksumOf(key, binary.data(), binary.size()) != FromStored(program->checksum())) continue;
+    programs[key].assign(binary.data(), binary.data() + binary.size());
   }
   return programs;
 }

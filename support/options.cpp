@@ -174,6 +174,9 @@ void ApplyLogLevel(const Options& options) {
 
 std::string CacheFolder(const Options& options) {
   if (!options.cache) return "";
+  // No shell has seen a path from a service's settings.
+  if (options.cache_dir.starts_with("~/"))
+    return fmt::format("{}{}", Variable("HOME"), options.cache_dir.substr(1));
   if (!options.cache_dir.empty()) return options.cache_dir;
   // The XDG specification has relative paths ignored.
   if (const auto base = Variable("XDG_CACHE_HOME"); base.starts_with('/'))

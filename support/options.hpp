@@ -34,6 +34,8 @@ struct Options {
   bool poison = false;
   bool fusion = true;
   std::string device_family = "auto";
+
+  bool operator==(const Options&) const = default;
 };
 
 // Where an application gives an option: on creating the runtime, or with a network.
