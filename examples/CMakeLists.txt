@@ -1,0 +1,6 @@
+# Ordinary Arm NN applications. They use the public headers and link nothing of ours.
+foreach(name custom_allocator frame_ring)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE ArmNN::ArmNN)
+  add_dependencies(${name} clfuse_plugin)
+endforeach()
