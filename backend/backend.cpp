@@ -1,5 +1,7 @@
 #include "backend/backend.hpp"
 
+#include <clfuse/host_allocator.hpp>
+
 #include "backend/backend_context.hpp"
 #include "backend/host_options.hpp"
 #include "backend/recording_support.hpp"
@@ -16,17 +18,32 @@ const armnn::BackendId& Backend::GetId() const {
 }
 
 armnn::BackendCapabilities Backend::GetCapabilities() const {
-  return {GetId(),
-          {{"NonConstWeights", true},
-           {"ConstantTensorsAsInputs", true},
-           // Halves are stored as such on every device, with or without cl_khr_fp16.
-           {"HasFp16", true},
-           {"AsyncExecution", false},
-           {"ExternallyManagedMemory", false},
-           {"PreImportIOTensors", false},
-           {"ProtectedContentAllocation", false},
-           {"SingleAxisPacking", false},
-           {"MultiAxisPacking", false}}};
+  return {
+      GetId(),
+      {{"NonConstWeights", true},
+       {"ConstantTensorsAsInputs", true},
+       // Halves are stored as such on every device, with or without cl_khr_fp16.
+       {"HasFp16", true},
+       {"AsyncExecution", false},
+       {"ExternallyManagedMemory", true},
+       {"PreImportIOTensors", true},
+       // Whether the device can is known only to the load, which then says so.
+       {"ProtectedContentAllocation", true},
+       // Tensors may share memory over time, but not side by side: a dma-buf is imported without an offset.
+       {"SingleAxisPacking", true},
+       {"MultiAxisPacking", false}}};
+}
+
+bool Backend::UseCustomMemoryAllocator(std::shared_ptr<armnn::ICustomAllocator> allocator,
+                                       armnn::Optional<std::string&> reason) {
+  if (allocator && IsKnown(allocator->GetMemorySourceType())) return true;
+  if (reason.has_value())
+    reason.value() = "GpuAcc needs an allocator of Malloc, DmaBuf or DmaBufProtected memory";
+  return false;
+}
+
+std::unique_ptr<armnn::ICustomAllocator> Backend::GetDefaultAllocator() const {
+  return std::make_unique<HostAllocator>();
 }
 
 Backend::IBackendContextPtr Backend::CreateBackendContext(
@@ -54,13 +71,16 @@ void Backend::RegisterTensorHandleFactories(armnn::TensorHandleFactoryRegistry& 
 
 Backend::IWorkloadFactoryPtr Backend::CreateWorkloadFactory(armnn::TensorHandleFactoryRegistry& registry,
                                                             const armnn::ModelOptions& options,
-                                                            armnn::MemorySourceFlags /*input_flags*/,
-                                                            armnn::MemorySourceFlags /*output_flags*/) const {
+                                                            armnn::MemorySourceFlags input_flags,
+                                                            armnn::MemorySourceFlags output_flags) const {
   const std::shared_ptr<const RuntimeState> runtime = ClaimLoadingRuntime();
-  auto network = std::make_shared<Network>(runtime->device, ResolveOptions(runtime->options, options),
+  const MemoryRequest memory{runtime->allocator, static_cast<MemorySource>(input_flags),
+                             static_cast<MemorySource>(output_flags)};
+  auto network = std::make_shared<Network>(runtime->device, ResolveOptions(runtime->options, options), memory,
                                            *DeclinedOnThisThread());
   registry.RegisterMemoryManager(network->Memory());
   registry.RegisterFactory(std::make_unique<TensorHandleFactory>(network->Memory()));
+  registry.RegisterCopyAndImportFactoryPair(TensorHandleFactory::Id(), TensorHandleFactory::Id());
   return std::make_unique<WorkloadFactory>(std::move(network));
 }
 

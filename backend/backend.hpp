@@ -11,6 +11,11 @@ class Backend : public armnn::IBackendInternal {
   armnn::BackendCapabilities GetCapabilities() const override;
   unsigned int GetNumberOfCacheFiles() const override { return 1; }
 
+  // Only vets it. The backend context finds it again in its own runtime's options.
+  bool UseCustomMemoryAllocator(std::shared_ptr<armnn::ICustomAllocator> allocator,
+                                armnn::Optional<std::string&> reason) override;
+  std::unique_ptr<armnn::ICustomAllocator> GetDefaultAllocator() const override;
+
   IBackendContextPtr CreateBackendContext(const armnn::IRuntime::CreationOptions& creation) const override;
 
   ILayerSupportSharedPtr GetLayerSupport() const override;

@@ -6,6 +6,7 @@
 #include "backend/host_options.hpp"
 #include "backend/recording_support.hpp"
 #include "support/log.hpp"
+#include "workloads/subgraph.hpp"
 
 namespace clfuse {
 namespace {
@@ -29,6 +30,8 @@ thread_local std::weak_ptr<const RuntimeState> loading_runtime;
 
 RuntimeState OpenRuntime(const armnn::IRuntime::CreationOptions& creation) {
   RuntimeState state{.options = ReadRuntimeOptions(creation)};
+  const auto& allocators = creation.m_CustomAllocatorMap;
+  if (allocators.contains(kBackendId)) state.allocator = allocators.at(kBackendId);
   const Options options = ResolveOptions(state.options);
   ApplyLogLevel(options);
   if (!options.mlgo_tuning_file_path.empty()) Log(LogLevel::kInfo, "MLGOTuningFilePath has no effect");

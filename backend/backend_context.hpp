@@ -12,6 +12,7 @@ namespace clfuse {
 // Our part of one Arm NN runtime.
 struct RuntimeState {
   Options options;
+  std::shared_ptr<armnn::ICustomAllocator> allocator;
   // Null if there is none, for `no_device_reason`.
   std::shared_ptr<Device> device;
   std::string no_device_reason;

@@ -2,6 +2,7 @@
 
 #include "backend/backend_context.hpp"
 #include "backend/recording_support.hpp"
+#include "host_abi/blob_owners.hpp"
 #include "layer_support/lower_subgraph.hpp"
 #include "support/log.hpp"
 #include "workloads/subgraph.hpp"
@@ -29,7 +30,8 @@ void DeclineView(const armnn::SubgraphView& view, const std::string& reason) {
 armnn::OptimizationViews SubstituteSubgraph(const armnn::SubgraphView& view,
                                             const armnn::ModelOptions& options) {
   armnn::OptimizationViews views(options);
-  auto subgraph = std::make_unique<Subgraph>(Subgraph{.declined = DeclinedOnThisThread()});
+  auto subgraph = std::make_unique<Subgraph>();
+  subgraph->declined = DeclinedOnThisThread();
   try {
     // An application may assign layers to us without asking.
     const std::string unavailable = WhyUnavailable();
@@ -41,11 +43,13 @@ armnn::OptimizationViews SubstituteSubgraph(const armnn::SubgraphView& view,
     return views;
   }
 
+  Subgraph& held_by_layer = *subgraph;
   armnn::CompiledBlobPtr blob(subgraph.release(),
                               [](const void* held) { delete static_cast<const Subgraph*>(held); });
   armnn::IConnectableLayer* layer = views.GetINetwork()->AddPrecompiledLayer(
       armnn::PreCompiledDescriptor(view.GetNumInputSlots(), view.GetNumOutputSlots()), std::move(blob),
       armnn::BackendId(kBackendId), "ClFuseSubgraph");
+  held_by_layer.owners = BlobOwners(*layer, &held_by_layer);
   views.AddSubstitution({view, armnn::SubgraphView(layer)});
   return views;
 }

@@ -1,22 +1,75 @@
 #include "memory/tensor_handle.hpp"
 
+#include <algorithm>
 #include <armnn/TypesUtils.hpp>
 #include <array>
 #include <cstring>
 
+#include "support/log.hpp"
+
 namespace clfuse {
+namespace {
 
-TensorHandle::TensorHandle(const armnn::TensorInfo& info, std::shared_ptr<MemoryManager> manager)
-    : info_(info), manager_(std::move(manager)) {}
+// The longest ring of frames that Video4Linux allows by default.
+constexpr size_t kRememberedDmaBufs = 32;
 
-Buffer& TensorHandle::GetBuffer() const {
-  if (!buffer_) buffer_ = manager_->GetAllocator().Allocate(info_.GetNumBytes(), Allocator::Usage::kTransfer);
-  return *buffer_;
+}  // namespace
+
+TensorHandle::TensorHandle(const armnn::TensorInfo& info, std::shared_ptr<MemoryManager> manager,
+                           bool managed)
+    : info_(info), manager_(std::move(manager)), managed_(managed) {}
+
+void TensorHandle::Allocate() {
+  if (managed_) OwnBuffer();
 }
 
-const void* TensorHandle::Map(bool /*blocking*/) const { return GetBuffer().Map(); }
+Buffer& TensorHandle::OwnBuffer() const {
+  if (!own_) own_ = manager_->GetAllocator().Allocate(info_.GetNumBytes(), Allocator::Usage::kTransfer);
+  return *own_;
+}
 
-void TensorHandle::Unmap() const { GetBuffer().Unmap(); }
+Buffer& TensorHandle::ImportedBuffer(Access access, std::span<TensorHandle* const> earlier) {
+  Imported& import = imports_.back();
+  written_by_kernels_ |= access != Access::kRead;
+  if (written_by_kernels_ && !import.memory->IsWritable()) Fail("an output's dma-buf is read-only");
+  // One handle may fill several slots, and must answer each alike.
+  earlier = {earlier.begin(), std::ranges::find(earlier, this)};
+  const bool overlaps = std::ranges::any_of(earlier, [&](const TensorHandle* other) {
+    return other->IsImporting() && other->imports_.back().memory->Overlaps(*import.memory);
+  });
+  if (!overlaps && !import.tried) {
+    import.buffer = manager_->GetImporter().ImportTensor(import.memory, access);
+    import.tried = true;
+  }
+  if (!overlaps && import.buffer) return *import.buffer;
+  manager_->GetImporter().Stage(import.memory, staged_);
+  return *staged_;
+}
+
+void TensorHandle::ReturnImport() {
+  Imported& import = imports_.back();
+  if (import.buffer) import.buffer->EndUse(Access::kRead);  // A failed run has not.
+  manager_->GetQueue().Wait();
+  import.memory->EndCpuAccess();
+  // The application may free it now, and the same address may come back with other pages behind it.
+  if (!import.memory->IsDmaBuf() && manager_->ImportsEveryRun()) import = {import.memory};
+}
+
+void* TensorHandle::MapContents() const {
+  if (!IsImporting()) return OwnBuffer().Map();
+  imports_.back().memory->BeginCpuAccess();
+  return imports_.back().memory->Address();
+}
+
+const void* TensorHandle::Map(bool /*blocking*/) const {
+  // The host maps an exported output only in order to wait, and EndRun has.
+  if (IsImporting() && written_by_kernels_ && imports_.back().memory->IsDmaBuf()) return nullptr;
+  return MapContents();
+}
+
+void TensorHandle::Unmap() const {
+  IsImporting() ? imports_.back().memory->EndCpuAccess() : OwnBuffer().Unmap();
+}
 
 armnn::TensorShape TensorHandle::GetStrides() const {
   const armnn::TensorShape& shape = info_.GetShape();
@@ -27,13 +80,53 @@ armnn::TensorShape TensorHandle::GetStrides() const {
   return {shape.GetNumDimensions(), strides.data()};
 }
 
+unsigned int TensorHandle::GetImportFlags() const {
+  if (manager_->IsProtected()) return static_cast<unsigned int>(MemorySource::DmaBufProtected);
+  return armnn::Combine(MemorySource::Malloc, MemorySource::DmaBuf);
+}
+
+std::shared_ptr<UserMemory> TensorHandle::Inspect(void* memory, MemorySource source) const try {
+  manager_->CheckImportable(source);
+  const size_t alignment =
+      source == MemorySource::Malloc ? armnn::GetDataTypeSize(info_.GetDataType()) : alignof(int);
+  if (reinterpret_cast<uintptr_t>(memory) % alignment != 0) {
+    Fail("the address {} is not a multiple of {}", memory, alignment);
+  }
+  return std::make_shared<UserMemory>(memory, source, info_.GetNumBytes());
+} catch (const Error& error) {
+  Warn("cannot import a tensor: {}", error.what());
+  return nullptr;
+}
+
+bool TensorHandle::Import(void* memory, MemorySource source) {
+  std::shared_ptr<UserMemory> user = Inspect(memory, source);
+  if (!user) return false;
+  // Host memory, and a dma-buf that cannot be told from others, is not the same as itself.
+  std::erase_if(imports_, [](const Imported& old) { return !old.memory->IsSameDmaBuf(*old.memory); });
+  const auto known = std::ranges::find_if(imports_, [&](const Imported& old) {
+    return old.memory->IsSameDmaBuf(*user) && old.memory->IsWritable() == user->IsWritable();
+  });
+  if (known != imports_.end()) {
+    std::rotate(known, known + 1, imports_.end());
+  } else {
+    if (imports_.size() == kRememberedDmaBufs) imports_.erase(imports_.begin());
+    imports_.push_back({std::move(user)});
+  }
+  return true;
+}
+
+void TensorHandle::Unimport() {
+  staged_.reset();
+  imports_.clear();
+}
+
 void TensorHandle::CopyOutTo(void* memory) const {
-  std::memcpy(memory, GetBuffer().Map(), info_.GetNumBytes());
+  std::memcpy(memory, MapContents(), info_.GetNumBytes());
   Unmap();
 }
 
 void TensorHandle::CopyInFrom(const void* memory) {
-  std::memcpy(GetBuffer().Map(), memory, info_.GetNumBytes());
+  std::memcpy(MapContents(), memory, info_.GetNumBytes());
   Unmap();
 }
 

@@ -2,21 +2,30 @@
 
 #include <armnn/backends/ITensorHandle.hpp>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "memory/memory_manager.hpp"
 
 namespace clfuse {
 
-// A dense tensor at the edge of a subgraph.
+// A dense tensor at the edge of a subgraph, in the network's memory or in memory that it has imported.
 class TensorHandle : public armnn::ITensorHandle {
  public:
-  TensorHandle(const armnn::TensorInfo& info, std::shared_ptr<MemoryManager> manager);
+  // One that is not `managed` expects an import, and allocates only if none comes.
+  TensorHandle(const armnn::TensorInfo& info, std::shared_ptr<MemoryManager> manager, bool managed = true);
 
-  // The memory that holds the tensor now, allocated on demand. Workloads ask before every run.
-  Buffer& GetBuffer() const;
+  // The buffer for the next run. An import that overlaps one of the run's `earlier` tensors is staged.
+  Buffer& BeginRun(Access access, std::span<TensorHandle* const> earlier) {
+    return IsImporting() ? ImportedBuffer(access, earlier) : OwnBuffer();
+  }
+  // After the run, or its failure. An import waits for the device, and is the application's again.
+  void EndRun() {
+    if (IsImporting()) ReturnImport();
+  }
 
   void Manage() override {}
-  void Allocate() override { GetBuffer(); }
+  void Allocate() override;
   armnn::ITensorHandle* GetParent() const override { return nullptr; }
   // Always waits for the device.
   const void* Map(bool blocking) const override;
@@ -24,13 +33,42 @@ class TensorHandle : public armnn::ITensorHandle {
   armnn::TensorShape GetStrides() const override;
   armnn::TensorShape GetShape() const override { return info_.GetShape(); }
 
+  unsigned int GetImportFlags() const override;
+  bool CanBeImported(void* memory, MemorySource source) override {
+    return Inspect(memory, source) != nullptr;
+  }
+  // Only notes the memory. It reaches the device in BeginRun, when it is known how kernels use it.
+  bool Import(void* memory, MemorySource source) override;
+  void Unimport() override;
+
  private:
+  struct Imported {
+    std::shared_ptr<UserMemory> memory;
+    // Whether the routes have been tried. If none worked, `buffer` is null.
+    bool tried = false;
+    std::unique_ptr<Buffer> buffer;
+  };
+
   void CopyOutTo(void* memory) const override;
   void CopyInFrom(const void* memory) override;
 
+  bool IsImporting() const { return !imports_.empty(); }
+  Buffer& OwnBuffer() const;
+  Buffer& ImportedBuffer(Access access, std::span<TensorHandle* const> earlier);
+  void ReturnImport();
+  void* MapContents() const;
+  // Warns and returns null if the memory cannot be imported.
+  std::shared_ptr<UserMemory> Inspect(void* memory, MemorySource source) const;
+
   armnn::TensorInfo info_;
   std::shared_ptr<MemoryManager> manager_;
-  mutable std::unique_ptr<Buffer> buffer_;
+  bool managed_;
+  mutable std::unique_ptr<Buffer> own_;
+
+  bool written_by_kernels_ = false;
+  // The present import is last. Before it are recent dma-bufs, so that a ring of frames is imported once.
+  std::vector<Imported> imports_;
+  std::unique_ptr<Buffer> staged_;
 };
 
 }  // namespace clfuse

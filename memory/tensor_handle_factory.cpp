@@ -10,10 +10,23 @@ const armnn::ITensorHandleFactory::FactoryId& TensorHandleFactory::Id() {
   return *id;
 }
 
-std::unique_ptr<armnn::ITensorHandle> TensorHandleFactory::CreateTensorHandle(
-    const armnn::TensorInfo& info) const {
+std::unique_ptr<armnn::ITensorHandle> TensorHandleFactory::CreateTensorHandle(const armnn::TensorInfo& info,
+                                                                              bool managed) const {
   if (!manager_) Fail("tensor handles can be made only while a network loads");
-  return std::make_unique<TensorHandle>(info, manager_);
+  return std::make_unique<TensorHandle>(info, manager_, managed);
+}
+
+armnn::MemorySourceFlags TensorHandleFactory::GetImportFlags() const {
+  return armnn::Combine(MemorySource::Malloc, MemorySource::DmaBuf, MemorySource::DmaBufProtected);
+}
+
+// Our tensors have no padding. Claiming some makes the host copy at the border with another backend.
+// Otherwise it would hand on the address of a mapping that it has already closed.
+std::vector<armnn::Capability> TensorHandleFactory::GetCapabilities(
+    const armnn::IConnectableLayer* /*layer*/, const armnn::IConnectableLayer* /*connected*/,
+    armnn::CapabilityClass kind) {
+  if (kind != armnn::CapabilityClass::PaddingRequired) return {};
+  return {{kind, true}};
 }
 
 }  // namespace clfuse

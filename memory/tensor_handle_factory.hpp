@@ -16,10 +16,14 @@ class TensorHandleFactory : public armnn::ITensorHandleFactory {
       : manager_(std::move(manager)) {}
 
   using armnn::ITensorHandleFactory::CreateTensorHandle;
-  std::unique_ptr<armnn::ITensorHandle> CreateTensorHandle(const armnn::TensorInfo& info) const override;
+  std::unique_ptr<armnn::ITensorHandle> CreateTensorHandle(const armnn::TensorInfo& info,
+                                                           bool managed) const override;
+  std::unique_ptr<armnn::ITensorHandle> CreateTensorHandle(const armnn::TensorInfo& info) const override {
+    return CreateTensorHandle(info, true);
+  }
   std::unique_ptr<armnn::ITensorHandle> CreateTensorHandle(const armnn::TensorInfo& info,
                                                            armnn::DataLayout /*layout*/) const override {
-    return CreateTensorHandle(info);
+    return CreateTensorHandle(info, true);
   }
   std::unique_ptr<armnn::ITensorHandle> CreateSubTensorHandle(armnn::ITensorHandle& /*parent*/,
                                                               const armnn::TensorShape& /*shape*/,
@@ -29,6 +33,11 @@ class TensorHandleFactory : public armnn::ITensorHandleFactory {
 
   const FactoryId& GetId() const override { return Id(); }
   bool SupportsSubTensors() const override { return false; }
+  armnn::MemorySourceFlags GetImportFlags() const override;
+  armnn::MemorySourceFlags GetExportFlags() const override { return GetImportFlags(); }
+  std::vector<armnn::Capability> GetCapabilities(const armnn::IConnectableLayer* layer,
+                                                 const armnn::IConnectableLayer* connected,
+                                                 armnn::CapabilityClass kind) override;
 
  private:
   std::shared_ptr<MemoryManager> manager_;

@@ -33,7 +33,9 @@ Queue::~Queue() { Drain(); }
 
 void Queue::Wait() {
   if (!busy_) return;
-  Check(queue_->finish(), "waiting for the device");
+  const cl_int status = queue_->finish();
+  if (status != CL_SUCCESS) Drain();  // The caller may free its memory as soon as it hears of the failure.
+  Check(status, "waiting for the device");
   busy_ = false;
 }
 

@@ -14,11 +14,12 @@ constexpr size_t kReportedRuns = 100;
 
 }  // namespace
 
-Network::Network(std::shared_ptr<Device> device, Options options, std::vector<DeclinedLayer> declined)
+Network::Network(std::shared_ptr<Device> device, Options options, const MemoryRequest& memory,
+                 std::vector<DeclinedLayer> declined)
     : options_(std::move(options)),
       device_(std::move(device)),
       queue_(std::make_shared<Queue>(device_, options_)),
-      memory_(std::make_shared<MemoryManager>(queue_, options_)),
+      memory_(std::make_shared<MemoryManager>(queue_, options_, memory)),
       programs_(std::make_unique<Programs>(device_, ProgramCache(options_))),
       tuner_(std::make_unique<Tuner>(device_, options_)),
       report_{.device = device_->Info(), .declined = std::move(declined)} {}

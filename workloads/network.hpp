@@ -24,7 +24,8 @@ class Network {
   };
 
   // `declined` stands until a subgraph brings its own list.
-  Network(std::shared_ptr<Device> device, Options options, std::vector<DeclinedLayer> declined);
+  Network(std::shared_ptr<Device> device, Options options, const MemoryRequest& memory,
+          std::vector<DeclinedLayer> declined);
   ~Network();
 
   const Options& GetOptions() const { return options_; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "compiler/ir/graph.hpp"
@@ -15,6 +16,24 @@ struct Subgraph {
   ir::Graph graph;
   // Of the whole network, for its report.
   std::shared_ptr<const std::vector<DeclinedLayer>> declined;
+
+  // Its use_count is the number of those copies.
+  std::weak_ptr<void> owners;
+  std::mutex mutex;
+  long loaded_copies = 0;
+};
+
+// Stands for one copy of the optimized network from its load to its unload. Once every copy is loaded, and so
+// can be neither loaded nor copied again, the graph is dropped, and the host's weights with it.
+class LoadedCopy {
+ public:
+  explicit LoadedCopy(Subgraph& subgraph);
+  LoadedCopy(const LoadedCopy&) = delete;
+  LoadedCopy& operator=(const LoadedCopy&) = delete;
+  ~LoadedCopy();
+
+ private:
+  Subgraph& subgraph_;
 };
 
 }  // namespace clfuse

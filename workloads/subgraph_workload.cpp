@@ -6,15 +6,6 @@
 #include "workloads/kernel_instrument.hpp"
 
 namespace clfuse {
-namespace {
-
-const TensorHandle* OwnHandle(const armnn::ITensorHandle* handle) {
-  const auto* own = dynamic_cast<const TensorHandle*>(handle);
-  if (own == nullptr) Fail("a subgraph was given a tensor that another backend allocated");
-  return own;
-}
-
-}  // namespace
 
 SubgraphWorkload::SubgraphWorkload(std::shared_ptr<Network> network,
                                    const armnn::PreCompiledQueueDescriptor& descriptor, std::string name)
@@ -23,22 +14,16 @@ SubgraphWorkload::SubgraphWorkload(std::shared_ptr<Network> network,
       guid_(arm::pipe::IProfilingService::GetNextGuid()),
       loaded_(network_->Load(*static_cast<const Subgraph*>(descriptor.m_PreCompiledObject))),
       launch_names_(std::make_shared<std::vector<std::string>>(std::move(loaded_.launch_names))),
-      input_count_(descriptor.m_Inputs.size()) {
-  for (const armnn::ITensorHandle* handle : descriptor.m_Inputs) handles_.push_back(OwnHandle(handle));
-  for (const armnn::ITensorHandle* handle : descriptor.m_Outputs) handles_.push_back(OwnHandle(handle));
-  buffers_.resize(handles_.size());
-}
+      copy_(*static_cast<Subgraph*>(descriptor.m_PreCompiledObject)),
+      bindings_(descriptor.m_Inputs, descriptor.m_Outputs) {}
 
 std::vector<LaunchTime> SubgraphWorkload::Run() const {
-  for (size_t i = 0; i < handles_.size(); ++i) buffers_[i] = &handles_[i]->GetBuffer();
-  const Executable::Buffers inputs = std::span(buffers_).first(input_count_);
-  const Executable::Buffers outputs = std::span(buffers_).subspan(input_count_);
-  if (!network_->GetOptions().kernel_profiling) {
-    loaded_.executable->Run(inputs, outputs);
-    return {};
-  }
-  std::vector<LaunchTime> times = std::move(loaded_.executable->Time(inputs, outputs).front());
-  network_->RecordTimes(loaded_.index, times);
+  std::vector<LaunchTime> times;
+  bindings_.Use([&](Executable::Buffers inputs, Executable::Buffers outputs) {
+    if (!network_->GetOptions().kernel_profiling) return loaded_.executable->Run(inputs, outputs);
+    times = std::move(loaded_.executable->Time(inputs, outputs).front());
+    network_->RecordTimes(loaded_.index, times);
+  });
   return times;
 }
 
@@ -60,11 +45,11 @@ void SubgraphWorkload::ExecuteAsync(armnn::experimental::ExecutionData& /*data*/
 }
 
 void SubgraphWorkload::ReplaceInputTensorHandle(armnn::ITensorHandle* handle, unsigned int slot) {
-  handles_.at(slot) = OwnHandle(handle);
+  bindings_.ReplaceInput(slot, handle);
 }
 
 void SubgraphWorkload::ReplaceOutputTensorHandle(armnn::ITensorHandle* handle, unsigned int slot) {
-  handles_.at(input_count_ + slot) = OwnHandle(handle);
+  bindings_.ReplaceOutput(slot, handle);
 }
 
 }  // namespace clfuse

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "memory/tensor_handle.hpp"
+#include "memory/bindings.hpp"
 #include "workloads/network.hpp"
 
 namespace clfuse {
@@ -38,10 +38,8 @@ class SubgraphWorkload : public armnn::IWorkload {
   Network::Loaded loaded_;
   // The profiler keeps these after the network is gone.
   std::shared_ptr<const std::vector<std::string>> launch_names_;
-  size_t input_count_;
-  // Inputs, then outputs.
-  std::vector<const TensorHandle*> handles_;
-  mutable std::vector<Buffer*> buffers_;
+  LoadedCopy copy_;
+  mutable Bindings bindings_;
 };
 
 }  // namespace clfuse
