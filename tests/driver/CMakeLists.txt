@@ -1,9 +1,9 @@
 # The OpenCL test driver, and the folder that leads the ICD loader to it. See test_driver.hpp.
-set(vendors ${CMAKE_CURRENT_BINARY_DIR}/vendors)
+set(folder ${CLFUSE_RUN_DIR}/tests/driver)
 add_library(clfuse_test_driver SHARED buffers.cpp device.cpp icd.cpp imports.cpp state.cpp)
 target_link_libraries(clfuse_test_driver PRIVATE third_party::opencl ${CMAKE_DL_LIBS})
 target_compile_definitions(clfuse_test_driver PRIVATE
   CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_1_APIS CLFUSE_BUILDING_TEST_DRIVER
-  CLFUSE_TEST_DRIVER_VENDORS="${vendors}")
+  CLFUSE_TEST_DRIVER_VENDORS="${folder}/vendors")
 target_link_options(clfuse_test_driver PRIVATE LINKER:-z,nodelete)
-file(GENERATE OUTPUT ${vendors}/test_driver.icd CONTENT "$<TARGET_FILE:clfuse_test_driver>\n")
+file(GENERATE OUTPUT vendors/test_driver.icd CONTENT "${folder}/$<TARGET_FILE_NAME:clfuse_test_driver>\n")

@@ -61,15 +61,25 @@ cl_mem CreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type 
   return Pocl().clCreateSubBuffer(parent, flags, type, region, error);
 }
 
+// Moving a buffer's bytes to or from its own host pointer costs nothing on a device that works in place.
+size_t BytesMoved(cl_mem buffer, size_t offset, size_t bytes, const void* host) {
+  const Locked state;
+  const auto found = state->buffers.find(buffer);
+  const bool in_place = found != state->buffers.end() && found->second.origin == Origin::kHostPointer;
+  return in_place && found->second.host + offset == host ? 0 : bytes;
+}
+
 cl_int ReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t bytes,
                   void* host, cl_uint waits, const cl_event* wait_list, cl_event* event) {
-  if (const cl_int code = Admit("clEnqueueReadBuffer", {buffer}, bytes)) return code;
+  if (const cl_int code = Admit("clEnqueueReadBuffer", {buffer}, BytesMoved(buffer, offset, bytes, host)))
+    return code;
   return Pocl().clEnqueueReadBuffer(queue, buffer, blocking, offset, bytes, host, waits, wait_list, event);
 }
 
 cl_int WriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t bytes,
                    const void* host, cl_uint waits, const cl_event* wait_list, cl_event* event) {
-  if (const cl_int code = Admit("clEnqueueWriteBuffer", {buffer}, bytes)) return code;
+  if (const cl_int code = Admit("clEnqueueWriteBuffer", {buffer}, BytesMoved(buffer, offset, bytes, host)))
+    return code;
   return Pocl().clEnqueueWriteBuffer(queue, buffer, blocking, offset, bytes, host, waits, wait_list, event);
 }
 

@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "tests/driver/state.hpp"
+#include "tests/driver/test_driver.hpp"
 
 namespace clfuse::test::driver {
 namespace {
@@ -39,7 +40,7 @@ cl_int Enter(const char* function) {
     --fault.skip;
     return CL_SUCCESS;
   }
-  --fault.times;
+  if (fault.times != TestDriver::kForever) --fault.times;
   fault.failed = function;
   return fault.code;
 }
@@ -157,8 +158,14 @@ void FillTables() {
   CALL(clEnqueueReadBuffer); CALL(clEnqueueWriteBuffer); CALL(clEnqueueCopyBuffer); CALL(clEnqueueFillBuffer);
   CALL(clEnqueueMapBuffer); CALL(clEnqueueUnmapMemObject); CALL(clEnqueueNDRangeKernel);
   CALL(clEnqueueMarkerWithWaitList); CALL(clEnqueueBarrierWithWaitList);
-  CALL(clFlush); CALL(clFinish); CALL(clWaitForEvents); CALL(clGetEventInfo); CALL(clGetEventProfilingInfo);
+  CALL(clFlush); CALL(clWaitForEvents); CALL(clGetEventInfo); CALL(clGetEventProfilingInfo);
   // clang-format on
+  exported_table.clFinish = [](cl_command_queue queue) {
+    const cl_int code = Account("clFinish", pocl_table.clFinish, queue);
+    const bool lost = code != CL_SUCCESS && Locked()->fault.times == TestDriver::kForever;
+    if (lost) pocl_table.clFinish(queue);
+    return code;
+  };
 }
 
 cl_platform_id OpenPocl() {

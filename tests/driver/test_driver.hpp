@@ -53,6 +53,8 @@ class __attribute__((visibility("default"))) TestDriver {
   // After `skip` more calls of `function`, the next `times` fail with `code` and have no effect. An empty
   // name means any function. Retains and releases never fail. It replaces an earlier request.
   void Fail(std::string_view function, int code, size_t skip = 0, size_t times = 1);
+  // As `times`, a lost device: what it was running has ended when clFinish fails.
+  static constexpr size_t kForever = SIZE_MAX;
   void StopFailing() { Fail("", 0, 0, 0); }
   // The function that failed last since Fail, or nothing.
   std::string failed_function() const;
