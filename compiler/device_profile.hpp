@@ -7,6 +7,10 @@ namespace clfuse {
 
 enum class DeviceFamily : uint8_t { kCpu, kNvidia, kMali, kAdreno, kOtherGpu };
 
+// The ways to multiply and add four bytes at once. kPortable is plain arithmetic, which gains nothing: it
+// lets the schedules of devices that have an instruction run on those that do not.
+enum class DotProduct : uint8_t { kNone, kPortable, kKhronos, kArm, kNvidia };
+
 // All that the compiler knows of a device. Plain data, so that any device's schedules can run on any other.
 struct DeviceProfile {
   DeviceFamily family = DeviceFamily::kOtherGpu;
@@ -20,6 +24,10 @@ struct DeviceProfile {
   // CL_FP_FMA and CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
   bool has_fma = false;
   bool has_exact_division = false;
+  // A plan that uses one of these runs only after a probe has confirmed it.
+  DotProduct dot_product = DotProduct::kNone;
+  // NVIDIA's mma.sync, for halves and tf32.
+  bool has_matrix_instructions = false;
 };
 
 }  // namespace clfuse

@@ -87,6 +87,10 @@ struct Plan {
   std::vector<Launch> prepare;
   std::vector<Launch> run;
 
+  // Which of the profile's probed features the kernels need.
+  bool uses_dot_product = false;
+  bool uses_matrix_instructions = false;
+
   // All kArena blocks together, and the peak of live aligned bytes, which no placement can beat.
   size_t arena_bytes = 0;
   size_t arena_lower_bound_bytes = 0;

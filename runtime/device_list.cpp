@@ -39,6 +39,13 @@ DeviceFamily FamilyOf(const DeviceInfo& info) {
   return DeviceFamily::kOtherGpu;
 }
 
+// NVIDIA lists no extension for its instructions: only the probe can tell.
+DotProduct DotProductOf(const DeviceInfo& info) {
+  if (FamilyOf(info) == DeviceFamily::kNvidia) return DotProduct::kNvidia;
+  if (info.Has("cl_arm_integer_dot_product_int8")) return DotProduct::kArm;
+  return info.Has("cl_khr_integer_dot_product") ? DotProduct::kKhronos : DotProduct::kNone;
+}
+
 DeviceProfile ProfileOf(const cl::Device& device, const DeviceInfo& info) {
   const size_t group_size = std::min({Query<CL_DEVICE_MAX_WORK_GROUP_SIZE>(device),
                                       Query<CL_DEVICE_MAX_WORK_ITEM_SIZES>(device).at(0), size_t{4096}});
@@ -54,6 +61,8 @@ DeviceProfile ProfileOf(const cl::Device& device, const DeviceInfo& info) {
       .float_vector_width = std::max(1, static_cast<int>(Query<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(device))),
       .has_fma = (floats & CL_FP_FMA) != 0,
       .has_exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
+      .dot_product = DotProductOf(info),
+      .has_matrix_instructions = FamilyOf(info) == DeviceFamily::kNvidia,
   };
 }
 
@@ -203,6 +212,9 @@ DeviceProfile ProfileAs(const DeviceProfile& real, std::string_view family) {
     profile.max_group_size = std::min(real.max_group_size, typical.max_group_size);
     profile.local_memory_bytes = std::min(real.local_memory_bytes, typical.local_memory_bytes);
     profile.float_vector_width = typical.float_vector_width;
+    // Those two families mostly have a dot product, and their schedules for it should run anywhere too.
+    const bool has_dots = typical.family == DeviceFamily::kNvidia || typical.family == DeviceFamily::kMali;
+    if (has_dots && real.dot_product == DotProduct::kNone) profile.dot_product = DotProduct::kPortable;
   }
   return profile;
 }

@@ -5,6 +5,7 @@
 #include "compiler/compile.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
+#include "tuning/probe.hpp"
 #include "tuning/tuner.hpp"
 
 namespace clfuse {
@@ -32,6 +33,7 @@ Plan Network::CompileAndBuild(const ir::Graph& graph) {
   DeviceProfile profile = ProfileAs(device_->Info().profile, options_.device_family);
   while (true) {
     Plan plan = tuner_->Compile(graph, profile, {.fast_math = options_.fast_math, .fuse = options_.fusion});
+    if (!ConfirmFeatures(plan, profile, *programs_, queue_)) continue;
     programs_->Build(plan);
     const size_t refused = programs_->RefusedGroupSize(plan);
     if (refused == 0) return plan;

@@ -1,5 +1,6 @@
 #include "compiler/codegen/assemble.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "compiler/codegen/parts.hpp"
@@ -8,8 +9,29 @@
 namespace clfuse {
 namespace {
 
-// Sums are contracted only where the IR says so, which keeps each layer's rounding.
-constexpr std::string_view kPrelude = "#pragma OPENCL FP_CONTRACT OFF\n";
+bool Uses(const std::vector<TaskGroup>& launches, TileSchedule::Kind kind) {
+  return std::ranges::any_of(launches, [&](const TaskGroup& group) {
+    return std::ranges::any_of(group, [&](const ScheduledTask& task) {
+      const auto* tile = std::get_if<TileSchedule>(&task.schedule);
+      return tile != nullptr && tile->kind == kind;
+    });
+  });
+}
+
+void SetBuildSettings(const std::vector<TaskGroup>& launches, const DeviceProfile& device, bool fast_math,
+                      Plan& plan) {
+  plan.uses_dot_product = Uses(launches, TileSchedule::Kind::kDots);
+  plan.uses_matrix_instructions = Uses(launches, TileSchedule::Kind::kMatrix);
+  const DotProduct dots = plan.uses_dot_product ? device.dot_product : DotProduct::kNone;
+  // Products and sums are contracted only where the IR says so, which keeps each layer's rounding.
+  plan.prelude = "#pragma OPENCL FP_CONTRACT OFF\n";
+  if (dots == DotProduct::kArm)
+    plan.prelude += "#pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable\n";
+  // Without -w, some drivers print their warnings to the application's terminal.
+  plan.build_options = dots == DotProduct::kKhronos ? "-cl-std=CL3.0 -w" : "-cl-std=CL1.2 -w";
+  if (device.has_exact_division && !fast_math)
+    plan.build_options += " -cl-fp32-correctly-rounded-divide-sqrt";
+}
 
 // A launch whose buffers have no places yet.
 struct Draft {
@@ -83,10 +105,7 @@ Plan Assemble(const std::vector<TaskGroup>& launches, Buffers buffers, const Int
   }
 
   Plan plan;
-  plan.prelude = kPrelude;
-  plan.build_options = "-cl-std=CL1.2";
-  if (device.has_exact_division && !fast_math)
-    plan.build_options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  SetBuildSettings(launches, device, fast_math, plan);
 
   BufferUses uses{interface.inputs, interface.outputs, {}, {}};
   for (const Draft& draft : prepare) uses.prepare.push_back(draft.writer.UsedBuffers());

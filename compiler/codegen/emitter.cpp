@@ -189,23 +189,27 @@ std::string Emitter::FromHalves(const std::string& halves, int width) {
               fmt::format("vload_half{}(0, (const half*)&{})", Suffix(width), halves));
 }
 
-std::string Emitter::Halves(const Expr& value) {
-  const std::string type = "ushort" + Suffix(width_);
-  if (value->op == Op::kLoad && writer_.BufferAt(TensorOf(value)).type == ir::DataType::kF16) {
-    return fmt::format("({})({})", type, Fetch(value).text);
+std::string Emitter::Stored(const Expr& value, ir::DataType type) {
+  const std::string name = std::string(StoredTypeName(type)) + Suffix(width_);
+  if (type == ir::StorageOf(value->type)) return Name(name, Wide(value));
+  if (value->op == Op::kLoad && writer_.BufferAt(TensorOf(value)).type == type) {
+    return Name(name, fmt::format("({})({})", name, Fetch(value).text));
   }
-  if (Same(value, 0.0F)) return fmt::format("({})(0)", type);
-  if (value->op == Op::kSelect && !DependsOn(value->operands[0], ir::kLaneVariable)) {
+  if (Same(value, 0.0F)) return Name(name, fmt::format("({})(0)", name));
+  const auto is_load = [](const Expr& operand) { return operand->op == Op::kLoad; };
+  if (value->op == Op::kSelect && !DependsOn(value->operands[0], ir::kLaneVariable) &&
+      std::ranges::any_of(value->operands, is_load)) {
     const std::string condition = Emit(value->operands[0]).text;
-    const std::string then = Halves(value->operands[1]);
-    return Name(type, fmt::format("{} ? {} : {}", condition, then, Halves(value->operands[2])));
+    const std::string then = Stored(value->operands[1], type);
+    return Name(name, fmt::format("{} ? {} : {}", condition, then, Stored(value->operands[2], type)));
   }
-  return ToHalves(Wide(value), width_);
+  if (type == ir::DataType::kF16) return ToHalves(Wide(value), width_);
+  return Name(name, fmt::format("convert_{}({})", name, Wide(value)));
 }
 
-Emitter& Emitter::DefineHalves(std::string_view name, const Expr& value) {
-  const std::string text = Halves(value);
-  statements_ += fmt::format("const ushort{} {} = {};\n", Suffix(width_), name, text);
+Emitter& Emitter::DefineStored(std::string_view name, const Expr& value, ir::DataType type) {
+  const std::string text = Stored(value, type);
+  statements_ += fmt::format("const {}{} {} = {};\n", StoredTypeName(type), Suffix(width_), name, text);
   return *this;
 }
 
@@ -247,11 +251,7 @@ Emitter::Value Emitter::Load(const Expr& load) {
 void Emitter::Write(const Store& store, const Expr& guard) {
   const Buffer& buffer = writer_.BufferAt(store.buffer);
   const std::string type = std::string(StoredTypeName(buffer.type)) + Suffix(width_);
-  const std::string wide = Wide(store.value);
-  const std::string value = buffer.type == ir::DataType::kF16 ? ToHalves(wide, width_)
-                            : buffer.type == ir::StorageOf(store.value->type)
-                                ? Name(type, wide)
-                                : Name(type, fmt::format("convert_{}({})", type, wide));
+  const std::string value = Stored(store.value, buffer.type);
   const Access access = Access::Of(Flatten(store.index, buffer.shape), width_);
   const std::string address = Emit(access.address).text;
   const std::string pointer = writer_.Pointer(store.buffer, true);

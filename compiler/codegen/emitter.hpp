@@ -23,8 +23,8 @@ class Emitter {
   std::string Wide(const ir::Expr& expr) { return Widened(Emit(expr)); }
   // Adds `const <type> name = value;`
   Emitter& Define(std::string_view name, const ir::Expr& value);
-  // The same for a float as the bits of halves, which it may be already.
-  Emitter& DefineHalves(std::string_view name, const ir::Expr& value);
+  // The same as a tensor of `type` would hold it. What is loaded in that type is not converted.
+  Emitter& DefineStored(std::string_view name, const ir::Expr& value, ir::DataType type);
   // Stores where `guard`, the same in all lanes, holds. The index is within the buffer there.
   void Write(const Store& store, const ir::Expr& guard = ir::BoolLiteral(true));
 
@@ -48,7 +48,7 @@ class Emitter {
   // A load's elements as they are stored.
   Value Fetch(const ir::Expr& load);
   Value Load(const ir::Expr& load);
-  std::string Halves(const ir::Expr& value);
+  std::string Stored(const ir::Expr& value, ir::DataType type);
   std::string ToHalves(const std::string& floats, int width);
   std::string FromHalves(const std::string& halves, int width);
 

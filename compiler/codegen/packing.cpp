@@ -50,8 +50,8 @@ Expr KeptBelow(const Expr& position, int64_t count) {
 
 }  // namespace
 
-Expr Packer::Rhs(const Stage& stage, const Expr& batch, const std::vector<Digit>& layout) {
-  const MatrixView view(stage);
+Expr Packer::Rhs(const Expr& operand, const MatrixView& view, const Expr& batch,
+                 const std::vector<Digit>& layout) {
   Expr column = 0;
   Expr term = 0;
   for (const Digit& digit : layout) {
@@ -62,7 +62,7 @@ Expr Packer::Rhs(const Stage& stage, const Expr& batch, const std::vector<Digit>
     return expr->op == ir::Op::kLoad && buffers_[TensorOf(expr)].IsFixed() ? Pack(expr, view, layout)
                                                                            : std::nullopt;
   });
-  return Substitute(packer(std::get<ir::Contraction>(stage.core).rhs),
+  return Substitute(packer(operand),
                     view.Bind(batch, 0, KeptBelow(column, view.Columns()), KeptBelow(term, view.Depth())));
 }
 
@@ -99,7 +99,7 @@ std::optional<Expr> Packer::Pack(const Expr& load, const MatrixView& view, const
 
   // Spare digits of one value let more layouts share a kernel.
   std::vector<Radix> radices = RadicesOf(layout);
-  radices.resize(std::max<size_t>(radices.size(), on_cpu ? 3 : 7), {1, 0, 0});
+  radices.resize(std::max<size_t>(radices.size(), on_cpu ? 3 : 10), {1, 0, 0});
   std::string digits;
   for (const Radix& radix : radices) {
     const std::array arguments{argument(radix.extent), argument(radix.column_weight),

@@ -23,7 +23,8 @@ class Packer {
 
   // The right operand at the column and term that `layout` spells, kept within the matrix. Each fixed tensor
   // that is a plain matrix in it is read from a packed copy.
-  ir::Expr Rhs(const Stage& stage, const ir::Expr& batch, const std::vector<Digit>& layout);
+  ir::Expr Rhs(const ir::Expr& operand, const MatrixView& view, const ir::Expr& batch,
+               const std::vector<Digit>& layout);
 
   // The kernels that make the copies asked for since the last call.
   std::vector<KernelWriter> TakeKernels() { return std::exchange(kernels_, {}); }

@@ -1,16 +1,29 @@
+#include <array>
+
 #include "compiler/codegen/emitter.hpp"
 #include "compiler/codegen/parts.hpp"
 #include "compiler/codegen/skeleton.hpp"
 #include "compiler/kernels/tile.cl.hpp"
+#include "compiler/kernels/tile_dots.cl.hpp"
 #include "compiler/kernels/tile_lanes.cl.hpp"
+#include "compiler/kernels/tile_matrix.cl.hpp"
 #include "compiler/kernels/tile_registers.cl.hpp"
 #include "compiler/kernels/tile_staged.cl.hpp"
+#include "compiler/schedule/narrow_operands.hpp"
 #include "support/arithmetic.hpp"
 
 namespace clfuse {
 namespace {
 
 using ir::Expr;
+
+// In the order of DotProduct.
+constexpr std::array kAddDot{
+    "",
+    "sum += as_char4(a).x * as_char4(b).x + as_char4(a).y * as_char4(b).y + as_char4(a).z * as_char4(b).z + "
+    "as_char4(a).w * as_char4(b).w",
+    "sum += dot(as_char4(a), as_char4(b))", "sum += arm_dot(as_char4(a), as_char4(b))",
+    R"(asm("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b)))"};
 
 class TileGenerator {
  public:
@@ -46,63 +59,155 @@ class TileGenerator {
     blanks_.Set("PANELS", panels_).Set("PANEL_STRIDE", panels_adjacent ? 1 : row_tiles_);
     blanks_.Set("ROW_TILES", row_tiles_).Set("ROW_TILE_STRIDE", panels_adjacent ? panels_ : 1);
 
-    blanks_.Set("sum_terms", tile_.kind == TileSchedule::Kind::kStaged ? SumStaged() : SumInRegisters());
+    blanks_.Set("sum_terms", SumTerms());
     blanks_.Set("finish_vector", FinishVector());
     writer_.NeedScratch(tile_.LocalBytes(static_cast<int64_t>(SizeOf(StorageOf(type)))));
     return {blanks_.Fill(kernels::kTile), view_.Batches() * row_tiles_ * panels_};
   }
 
  private:
-  // The left operand's vector of terms number `step`.
-  Expr Lhs(const Expr& step) const {
-    return Substitute(product_.lhs, view_.Bind(batch_, row_, 0, step * tile_.depth + Lane(tile_.depth)));
+  // The loops of the skeletons that read straight from global memory.
+  struct Loops {
+    // The number of the work-item's vector of terms.
+    Expr step;
+    // The digits that count the terms.
+    Digit outer;
+    Digit turn;
+    Digit slice;
+  };
+
+  std::string SumTerms() {
+    switch (tile_.kind) {
+      case TileSchedule::Kind::kStaged:
+        return SumStaged();
+      case TileSchedule::Kind::kMatrix:
+        return SumByMatrixInstructions();
+      case TileSchedule::Kind::kDots:
+        return SumByDots();
+      default:
+        return SumInRegisters();
+    }
   }
 
-  void SetReads(const Expr& step, const std::vector<Digit>& layout) {
-    blanks_.Set("read_lhs", Emitter(writer_, tile_.depth).Define("lhs", Lhs(step)).Text());
-    blanks_.Set("read_rhs",
-                Emitter(writer_, tile_.width).Define("rhs", packer_.Rhs(stage_, batch_, layout)).Text());
+  Expr Lhs(const Expr& operand, const Expr& step) const {
+    return Substitute(operand, view_.Bind(batch_, row_, 0, step * tile_.depth + Lane(tile_.depth)));
   }
 
-  // The steps of the inner loop: one run of the last reduced axis, if the slices share that evenly.
-  int64_t InnerSteps() const {
-    const int64_t round = int64_t{tile_.StepDepth()} * tile_.split;
-    return (view_.InnerDepth() % round == 0 ? view_.InnerDepth() : view_.Depth()) / tile_.StepDepth();
+  Expr Rhs(const Expr& operand, std::vector<Digit> layout) {
+    layout.insert(layout.begin(), {panel_, tile_.GroupColumns(), 0});
+    return packer_.Rhs(operand, view_, batch_, layout);
   }
 
-  std::string SumInRegisters() {
-    const int64_t steps = InnerSteps();
-    const int64_t outer_steps = view_.Depth() / tile_.depth / steps;
-    const int64_t turns = CeilDiv(steps, tile_.split);
-    const Expr item = writer_.Declare("item", tile_.items);
+  // The inner loop is one run of the last reduced axis, if the slices share that evenly.
+  Loops DeclareLoops() {
+    const int64_t turn_terms = int64_t{tile_.StepDepth()} * tile_.split;
+    const int64_t inner_terms = view_.InnerDepth() % turn_terms == 0 ? view_.InnerDepth() : view_.Depth();
+    const int64_t steps = inner_terms / tile_.depth;
+    const int64_t outer_steps = view_.Depth() / inner_terms;
+    const int64_t turns = CeilDiv(inner_terms, turn_terms);
+    blanks_.Set("OUTER_STEPS", outer_steps).Set("STEPS", steps).Set("TURNS", turns);
+
     const Expr slice = writer_.Declare("slice", tile_.split);
     const Expr outer = writer_.Declare("outer", outer_steps);
     const Expr turn = writer_.Declare("turn", turns);
-    const Expr inner = writer_.Declare("inner", steps);
-    const Expr d = writer_.Declare("d", tile_.depth);
-    const Expr v = writer_.Declare("v", tile_.vectors);
-    SetReads(outer * steps + inner, {{panel_, tile_.GroupColumns(), 0},
-                                     {outer, 0, steps * tile_.depth},
-                                     {turn, 0, int64_t{tile_.split} * tile_.depth},
-                                     {d, 0, 1},
-                                     {v, int64_t{tile_.items} * tile_.width, 0},
-                                     {slice, 0, tile_.depth},
-                                     {item, tile_.width, 0},
-                                     {Lane(tile_.width), 1, 0}});
-    blanks_.Set("OUTER_STEPS", outer_steps).Set("STEPS", steps).Set("TURNS", turns);
+    return {outer * steps + writer_.Declare("inner", steps),
+            {outer, 0, inner_terms},
+            {turn, 0, turn_terms},
+            {slice, 0, tile_.StepDepth()}};
+  }
+
+  Digit DeclareItem() { return {writer_.Declare("item", tile_.items), tile_.width, 0}; }
+  Digit DeclareVector() {
+    return {writer_.Declare("v", tile_.vectors), int64_t{tile_.items} * tile_.width, 0};
+  }
+
+  std::string SumInRegisters() {
+    const Digit item = DeclareItem();
+    const Loops loops = DeclareLoops();
+    const Expr rhs = Rhs(product_.rhs, {loops.outer,
+                                        loops.turn,
+                                        {writer_.Declare("d", tile_.depth), 0, 1},
+                                        DeclareVector(),
+                                        loops.slice,
+                                        item,
+                                        {Lane(tile_.width), 1, 0}});
+    blanks_.Set("read_lhs",
+                Emitter(writer_, tile_.depth).Define("lhs", Lhs(product_.lhs, loops.step)).Text());
+    blanks_.Set("read_rhs", Emitter(writer_, tile_.width).Define("rhs", rhs).Text());
     return blanks_.Fill(kernels::kTileRegisters);
   }
 
   std::string SumStaged() {
     const int64_t steps = view_.Depth() / tile_.depth;
     const Expr across = writer_.Declare("across", int64_t{tile_.items} * tile_.vectors);
-    const Expr term = writer_.Declare("term", view_.Depth());
-    SetReads(writer_.Declare("inner", steps), {{panel_, tile_.GroupColumns(), 0},
-                                               {term, 0, 1},
-                                               {across, tile_.width, 0},
-                                               {Lane(tile_.width), 1, 0}});
+    const Expr rhs = Rhs(product_.rhs, {{writer_.Declare("term", view_.Depth()), 0, 1},
+                                        {across, tile_.width, 0},
+                                        {Lane(tile_.width), 1, 0}});
+    const Expr lhs = Lhs(product_.lhs, writer_.Declare("inner", steps));
+    blanks_.Set("read_lhs", Emitter(writer_, tile_.depth).Define("lhs", lhs).Text());
+    blanks_.Set("read_rhs", Emitter(writer_, tile_.width).Define("rhs", rhs).Text());
     blanks_.Set("STEPS", steps).Set("CHUNKS", CeilDiv(steps, int64_t{tile_.split} * tile_.unroll));
     return blanks_.Fill(kernels::kTileStaged);
+  }
+
+  std::string SumByMatrixInstructions() {
+    const Digit warp_column{writer_.Declare("warp_column", tile_.items / 4), 16, 0};
+    const Expr eighth = writer_.Declare("eighth", 8);
+    const Digit quarter{writer_.Declare("quarter", 4), 0, tile_.depth};
+    const Loops loops = DeclareLoops();
+    const Expr rhs = Rhs(product_.rhs, {loops.outer,
+                                        loops.turn,
+                                        DeclareVector(),
+                                        {writer_.Declare("pair", 2), 2, 0},
+                                        loops.slice,
+                                        warp_column,
+                                        {FloorDiv(eighth, 2), 4, 0},
+                                        {FloorMod(eighth, 2), 1, 0},
+                                        quarter,
+                                        {Lane(tile_.depth), 0, 1}});
+    // Sixteen bytes of either. The instruction cuts a float down to tf32, so half a step is added first.
+    const bool halves = tile_.depth == 8;
+    const ir::DataType type = halves ? ir::DataType::kF16 : ir::DataType::kF32;
+    blanks_.Set("INSTRUCTION", halves ? "m16n8k16.row.col.f32.f16.f16" : "m16n8k8.row.col.f32.tf32.tf32");
+    blanks_.Set("ROUNDED", halves ? "" : "0x1000u + ");
+    blanks_.Set(
+        "read_lhs",
+        Emitter(writer_, tile_.depth).DefineStored("lhs", Lhs(product_.lhs, loops.step), type).Text());
+    blanks_.Set("read_rhs", Emitter(writer_, tile_.depth).DefineStored("rhs", rhs, type).Text());
+    return blanks_.Fill(kernels::kTileMatrix);
+  }
+
+  std::string SumByDots() {
+    const ByteOperand left = ByteOperand::Of(product_.lhs).value();
+    const ByteOperand right = ByteOperand::Of(product_.rhs).value();
+    const Digit item = DeclareItem();
+    const Loops loops = DeclareLoops();
+    const Expr rhs = Rhs(right.byte, {loops.outer,
+                                      loops.turn,
+                                      {writer_.Declare("d", tile_.depth / 4), 0, 4},
+                                      DeclareVector(),
+                                      loops.slice,
+                                      item,
+                                      {FloorDiv(Lane(16), 4), 1, 0},
+                                      {FloorMod(Lane(16), 4), 0, 1}});
+    blanks_.Set(
+        "read_lhs",
+        Emitter(writer_, tile_.depth).DefineStored("lhs", Lhs(left.byte, loops.step), left.type).Text());
+    blanks_.Set("read_rhs", Emitter(writer_, 16).DefineStored("rhs", rhs, right.type).Text());
+
+    // Flipping its top bit takes 128 from an unsigned byte.
+    const auto signs = [](const ByteOperand& operand) {
+      return operand.type == ir::DataType::kU8 ? "0x80808080u" : "0u";
+    };
+    const auto zero = [](const ByteOperand& operand) {
+      return operand.zero_point - (operand.type == ir::DataType::kU8 ? 128 : 0);
+    };
+    blanks_.Set("LHS_SIGNS", signs(left)).Set("RHS_SIGNS", signs(right)).Set("WORDS", tile_.depth / 4);
+    blanks_.Set("RHS_HAS_ZERO_POINT", IntegerValue(zero(right)) == 0 ? 0 : 1);
+    blanks_.Set("read_zero_points",
+                Emitter(writer_, 1).Define("lhs_zero", zero(left)).Define("rhs_zero", zero(right)).Text());
+    blanks_.Set("ADD_DOT", kAddDot.at(static_cast<size_t>(writer_.Device().dot_product)));
+    return blanks_.Fill(kernels::kTileDots);
   }
 
   std::string FinishVector() {

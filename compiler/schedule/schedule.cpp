@@ -30,7 +30,7 @@ std::string Describe(const Schedule& schedule) {
     return fmt::format("rows width={} rows={} group={}", rows->max_width, rows->rows_per_group,
                        rows->group_size);
   }
-  static constexpr std::array kKinds{"registers", "staged", "matrix"};
+  static constexpr std::array kKinds{"registers", "staged", "matrix", "dots"};
   const auto& tile = std::get<TileSchedule>(schedule);
   return fmt::format("{} width={} depth={} rows={} vectors={} items={} bands={} split={} unroll={}",
                      kKinds.at(static_cast<size_t>(tile.kind)), tile.width, tile.depth, tile.rows,

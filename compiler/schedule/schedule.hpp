@@ -35,6 +35,8 @@ struct TileSchedule {
     kStaged,
     // As kRegisters, multiplied by NVIDIA's matrix instructions.
     kMatrix,
+    // As kRegisters, for bytes and a dot-product instruction.
+    kDots,
   };
 
   Kind kind = Kind::kRegisters;

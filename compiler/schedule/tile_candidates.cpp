@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "compiler/schedule/access.hpp"
+#include "compiler/schedule/narrow_operands.hpp"
 #include "compiler/schedule/tile_cost.hpp"
 #include "support/arithmetic.hpp"
 
@@ -20,6 +21,15 @@ class TileEnumerator {
       : setting_(setting), problem_(TileProblem::Of(stage, setting.buffers)) {
     const auto columns = static_cast<int>(std::min<int64_t>(problem_.columns, setting.MaxWidth()));
     width_ = static_cast<int>(std::bit_ceil(static_cast<unsigned>(columns)));
+
+    const auto& product = std::get<ir::Contraction>(stage.core);
+    if (width_ != 4 || problem_.inner_depth % 4 != 0) return;
+    has_dots_ = setting.device.dot_product != DotProduct::kNone && ByteOperand::Of(product.lhs) &&
+                ByteOperand::Of(product.rhs);
+    if (!setting.device.has_matrix_instructions || product.lhs->type != ir::ValueType::kFloat) return;
+    const bool halves =
+        IsHalfOperand(product.lhs, setting.buffers) && IsHalfOperand(product.rhs, setting.buffers);
+    matrix_depth_ = halves && problem_.inner_depth % 8 == 0 ? 8 : setting.fast_math ? 4 : 0;
   }
 
   std::vector<Schedule> Rank() {
@@ -64,45 +74,69 @@ class TileEnumerator {
   }
 
   void AddForGpu(int group_size) {
-    TileSchedule tile{.width = width_, .depth = WidestVector(problem_.inner_depth, 4)};
     const int max_vectors_of_sums = setting_.OnMobile() ? 4 : 16;
     for (const int rows : {1, 2, 4, 7, 8}) {
-      for (const int vectors : {1, 2}) {
-        tile.rows = rows;
-        tile.vectors = vectors;
-        if (Wasteful(rows, problem_.rows) || rows * vectors > max_vectors_of_sums) continue;
-        if (rows == 7 && problem_.rows % rows != 0) continue;
-        for (tile.items = 1; tile.items <= std::min(group_size, 32); tile.items *= 2) {
+      if (Wasteful(rows, problem_.rows) || (rows == 7 && problem_.rows % rows != 0)) continue;
+      for (const int vectors : {1, 2, 4}) {
+        if (rows * vectors > max_vectors_of_sums) continue;
+        TileSchedule tile{.width = width_, .rows = rows, .vectors = vectors};
+        for (; tile.items <= std::min(group_size, 32); tile.items *= 2) {
           if (tile.items * vectors > 1 && Wasteful(tile.GroupColumns(), problem_.columns)) break;
-          AddSplits(tile, group_size);
+          for (tile.split = 1; tile.split * tile.items <= group_size; tile.split *= 2) {
+            tile.bands = group_size / (tile.items * tile.split);
+            AddKinds(tile);
+          }
         }
       }
     }
   }
 
-  void AddSplits(TileSchedule tile, int group_size) {
-    const int64_t steps = problem_.depth / tile.depth;
-    for (tile.split = 1; tile.split * tile.items <= group_size && !Wasteful(tile.split, steps);
-         tile.split *= 2) {
-      tile.bands = group_size / (tile.items * tile.split);
-      const auto rounds = static_cast<int>(std::min<int64_t>(CeilDiv(steps, tile.split), 8));
-      const int read_words = tile.depth * (tile.rows + tile.vectors * tile.width);
-      tile.kind = Kind::kRegisters;
-      tile.unroll = setting_.OnMobile() ? 1 : std::clamp(128 / read_words, 1, rounds);
-      Add(tile);
+  void AddKinds(const TileSchedule& tile) {
+    if (matrix_depth_ != 0 && tile.items % 4 == 0 && tile.bands % 8 == 0 && tile.rows % 2 == 0) {
+      AddDirect(tile, Kind::kMatrix, matrix_depth_, 4 * tile.rows + 8 * tile.vectors);
+    }
+    if (tile.vectors > 2) return;
+    if (has_dots_) {
+      const int depth = WidestVector(problem_.inner_depth, 16);
+      AddDirect(tile, Kind::kDots, depth, depth / 4 * (tile.rows + 4 * tile.vectors));
+      return;
+    }
+    const int depth = WidestVector(problem_.inner_depth, 4);
+    AddDirect(tile, Kind::kRegisters, depth, depth * (tile.rows + tile.width * tile.vectors));
+    // Staging pays where several work-items want each operand, and local memory is really faster.
+    if (!setting_.OnMobile() && tile.items >= 4 && tile.bands >= 2) AddStaged(tile, depth);
+  }
 
-      // Staging pays where several work-items want each operand, and local memory is really faster.
-      if (setting_.OnMobile() || tile.items < 4 || tile.bands < 2 || tile.rows < 2) continue;
-      tile.kind = Kind::kStaged;
-      for (tile.unroll = 1; tile.unroll <= 8 && !Wasteful(tile.unroll, rounds); tile.unroll *= 2) {
-        if (tile.unroll * tile.split >= 4) Add(tile);
-      }
+  // `words` is what one step reads into registers.
+  void AddDirect(TileSchedule tile, Kind kind, int depth, int words) {
+    constexpr int kWordsInFlight = 128;
+    tile.kind = kind;
+    tile.depth = depth;
+    const int64_t steps = CeilDiv(problem_.depth, tile.StepDepth());
+    if (Wasteful(tile.split, steps)) return;
+    const auto turns = static_cast<int>(std::min<int64_t>(CeilDiv(steps, tile.split), 8));
+    tile.unroll = setting_.OnMobile() ? 1 : std::clamp(kWordsInFlight / words, 1, turns);
+    Add(tile);
+  }
+
+  void AddStaged(TileSchedule tile, int depth) {
+    tile.kind = Kind::kStaged;
+    tile.depth = depth;
+    for (tile.unroll = 1; tile.unroll <= 8; tile.unroll *= 2) {
+      const int chunk_steps = tile.unroll * tile.split;
+      if (Wasteful(chunk_steps, problem_.depth / depth)) break;
+      if (chunk_steps >= 4 && chunk_steps <= tile.GroupSize() &&
+          tile.items * tile.vectors <= tile.GroupSize())
+        Add(tile);
     }
   }
 
   const Setting& setting_;
   TileProblem problem_;
   int width_ = 1;
+  bool has_dots_ = false;
+  // The terms in 16 bytes, if matrix instructions may be used.
+  int matrix_depth_ = 0;
   std::vector<Ranked> ranked_;
 };
 

@@ -19,6 +19,8 @@ int64_t StoredBytes(const ir::Expr& operand, const Buffers& buffers) {
 struct ItemLoop {
   double steps;
   double sums;
+  // The instructions that a step spends on each sum.
+  double products;
   double lhs_reads;
   double rhs_reads;
 
@@ -28,7 +30,10 @@ struct ItemLoop {
         static_cast<double>(RoundUp(CeilDiv(problem.depth, int64_t{tile.StepDepth()} * tile.split), chunk));
     sums = tile.rows * tile.vectors * tile.width;
     lhs_reads = tile.rows;
-    rhs_reads = tile.vectors * (tile.kind == TileSchedule::Kind::kMatrix ? 2 : tile.depth);
+    products = tile.kind == TileSchedule::Kind::kMatrix ? 4
+               : tile.kind == TileSchedule::Kind::kDots ? tile.depth / 4
+                                                        : tile.depth;
+    rhs_reads = tile.vectors * (tile.kind == TileSchedule::Kind::kMatrix ? 2 : products);
   }
 };
 
@@ -46,7 +51,7 @@ double MobileCycles(const TileProblem& problem, const TileSchedule& tile, double
   constexpr double kItemsToHideLoads = 256;
   const ItemLoop loop(problem, tile);
   const double step =
-      loop.sums * tile.depth + 8 * (loop.lhs_reads * problem.lhs_work / kLoadWork + loop.rhs_reads);
+      loop.sums * loop.products + 8 * (loop.lhs_reads * problem.lhs_work / kLoadWork + loop.rhs_reads);
   const double sharing = tile.split > 1 ? loop.sums * 16 + 100 : 0;
   const double item = loop.steps * step + loop.sums * problem.epilogue_work + sharing;
   // Neighbours along the columns read the same rows and adjacent weights.
@@ -65,13 +70,15 @@ double DesktopCycles(const TileProblem& problem, const TileSchedule& tile, doubl
   const ItemLoop loop(problem, tile);
   const double warps = std::ceil(tile.GroupSize() / kWarp);
 
-  const double lhs_instructions = (problem.lhs_work - kLoadWork) * tile.depth / 2 + 2;
-  const double products = matrix ? loop.sums * 4 : loop.sums * tile.depth;
+  const double lhs_instructions = (problem.lhs_work - kLoadWork) * loop.products / 2 + 2;
+
   const double instructions =
-      products + loop.rhs_reads +
+      loop.sums * loop.products + loop.rhs_reads +
       loop.lhs_reads * (staged ? 1 + lhs_instructions / tile.items : lhs_instructions) + 4;
   const double slices = std::clamp<double>(kWarp / tile.items, 1, tile.split);
-  const double lhs_lines = kWarp / tile.items / slices * std::ceil(slices * tile.depth * 4 / kLineBytes);
+  const double lhs_lines =
+      kWarp / tile.items / slices *
+      std::ceil(slices * tile.depth * static_cast<double>(problem.lhs_bytes) / kLineBytes);
   const double reads = staged ? 2.5 * (loop.lhs_reads + loop.rhs_reads)
                        : matrix
                            ? 8 * loop.lhs_reads + 4 * loop.rhs_reads

@@ -1,0 +1,45 @@
+#include "compiler/schedule/narrow_operands.hpp"
+
+#include <algorithm>
+
+#include "compiler/ir/linear.hpp"
+
+namespace clfuse {
+
+std::optional<ByteOperand> ByteOperand::Of(const ir::Expr& operand) {
+  if (operand->type != ir::ValueType::kInt) return std::nullopt;
+  if (operand->op == ir::Op::kSelect && IntegerValue(operand->operands[2]) == 0) {
+    std::optional<ByteOperand> padded = Of(operand->operands[1]);
+    if (padded) padded->byte = Select(operand->operands[0], padded->byte, padded->zero_point);
+    return padded;
+  }
+
+  const ir::Linear sum = ir::Linear::Of(operand);
+  std::optional<ir::Expr> byte;
+  int64_t zero_point = -sum.constant;
+  for (const auto& [weight, atom] : sum.terms) {
+    if (atom->op == ir::Op::kParameter) {
+      zero_point -= weight * atom->number;
+    } else if (weight == 1 && !byte) {
+      byte = atom;
+    } else {
+      return std::nullopt;
+    }
+  }
+  if (!byte) return std::nullopt;
+  const int64_t least = std::min((*byte)->range.min, zero_point);
+  const int64_t most = std::max((*byte)->range.max, zero_point);
+  const bool is_signed = least >= INT8_MIN && most <= INT8_MAX;
+  if (!is_signed && (least < 0 || most > UINT8_MAX)) return std::nullopt;
+  return ByteOperand{*byte, zero_point == 0 ? 0 : ir::Parameter(static_cast<int32_t>(zero_point)),
+                     is_signed ? ir::DataType::kS8 : ir::DataType::kU8};
+}
+
+bool IsHalfOperand(const ir::Expr& operand, const Buffers& buffers) {
+  const std::vector<ir::Expr> loads = ir::LoadsOf({operand});
+  return !loads.empty() && std::ranges::all_of(loads, [&](const ir::Expr& load) {
+    return buffers[TensorOf(load)].type == ir::DataType::kF16;
+  });
+}
+
+}  // namespace clfuse

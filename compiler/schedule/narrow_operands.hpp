@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "compiler/passes/program.hpp"
+
+namespace clfuse {
+
+// An integer operand of the form byte - zero_point.
+struct ByteOperand {
+  ir::Expr byte;
+  // The same everywhere, and a value that `byte` could have.
+  ir::Expr zero_point;
+  // kU8 or kS8
+  ir::DataType type = ir::DataType::kS8;
+
+  static std::optional<ByteOperand> Of(const ir::Expr& operand);
+};
+
+// Whether the operand is made of half-precision tensors alone, so that the model has a half in its place.
+bool IsHalfOperand(const ir::Expr& operand, const Buffers& buffers);
+
+}  // namespace clfuse
