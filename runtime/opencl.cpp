@@ -150,17 +150,19 @@ CLFUSE_FORWARD(clGetProgramBuildInfo, 6)
 CLFUSE_FORWARD(clGetProgramInfo, 5)
 CLFUSE_FORWARD(clReleaseCommandQueue, 1)
 CLFUSE_FORWARD(clReleaseContext, 1)
-CLFUSE_FORWARD(clReleaseDevice, 1)
 CLFUSE_FORWARD(clReleaseEvent, 1)
 CLFUSE_FORWARD(clReleaseKernel, 1)
 CLFUSE_FORWARD(clReleaseMemObject, 1)
 CLFUSE_FORWARD(clReleaseProgram, 1)
 CLFUSE_FORWARD(clRetainCommandQueue, 1)
 CLFUSE_FORWARD(clRetainContext, 1)
-CLFUSE_FORWARD(clRetainDevice, 1)
 CLFUSE_FORWARD(clRetainEvent, 1)
 CLFUSE_FORWARD(clRetainKernel, 1)
 CLFUSE_FORWARD(clRetainMemObject, 1)
 CLFUSE_FORWARD(clRetainProgram, 1)
 CLFUSE_FORWARD(clSetKernelArg, 4)
+
+// Only sub-devices are counted, and a platform older than 1.2 lacks these.
+cl_int clRetainDevice(cl_device_id /*device*/) { return CL_SUCCESS; }
+cl_int clReleaseDevice(cl_device_id /*device*/) { return CL_SUCCESS; }
 // NOLINTEND(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)

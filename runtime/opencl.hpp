@@ -3,8 +3,10 @@
 #pragma once
 
 #define CL_HPP_TARGET_OPENCL_VERSION 300
-// We need 1.2, but the CLHPP of February 2023 does not compile with that as its minimum.
-#define CL_HPP_MINIMUM_OPENCL_VERSION 110
+// We need only 1.2. But the CLHPP of February 2023 does not compile with that as its minimum, and with a
+// lower one it crashes when a version query fails. So queues are created through the C function.
+#define CL_HPP_MINIMUM_OPENCL_VERSION 200
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/opencl.hpp>
 #include <string>
 #include <string_view>
