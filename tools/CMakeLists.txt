@@ -6,7 +6,7 @@ add_compile_options(-O0)
 
 file(GLOB sources CONFIGURE_DEPENDS session.cpp target.cpp commands/*.cpp data/*.cpp models/*.cpp output/*.cpp)
 add_library(clfuse_tools STATIC ${sources})
-target_link_libraries(clfuse_tools PUBLIC clfuse_runtime ArmNN::TfLiteParser ArmNN::Serializer
+target_link_libraries(clfuse_tools PUBLIC clfuse_memory ArmNN::TfLiteParser ArmNN::Serializer
                       nlohmann_json::nlohmann_json ${STB_LIBRARY} ${EXIF_LIBRARY})
 set_target_properties(clfuse_tools PROPERTIES UNITY_BUILD ON)  # most of these files parse the same large headers
 clfuse_embed(clfuse_tools clfuse::tools output/page.css)

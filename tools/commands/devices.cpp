@@ -2,6 +2,7 @@
 
 #include <armnn/Version.hpp>
 
+#include "memory/route.hpp"
 #include "runtime/device_list.hpp"
 #include "support/options.hpp"
 #include "tools/commands/result.hpp"
@@ -9,6 +10,14 @@
 
 namespace clfuse::tools {
 namespace {
+
+// The route that is tried first, or "none".
+std::string_view ImportRoute(const DeviceInfo& device, MemorySource source) {
+  Options options;
+  ApplyEnvironment(options);
+  const std::vector<Route> routes = RoutesFor(device, source, options.transfer);
+  return routes.empty() ? "none" : NameOf(routes.front());
+}
 
 Json DescribeDevice(const DeviceInfo& device) {
   return {{"index", device.index},
@@ -22,6 +31,10 @@ Json DescribeDevice(const DeviceInfo& device) {
           {"compute_units", device.profile.compute_units},
           {"memory_bytes", device.memory_bytes},
           {"shares_host_memory", device.shares_host_memory},
+          {"import",
+           {{"host", ImportRoute(device, MemorySource::Malloc)},
+            {"dma_buf", ImportRoute(device, MemorySource::DmaBuf)},
+            {"protected", ImportRoute(device, MemorySource::DmaBufProtected)}}},
           {"extensions", device.extensions},
           {"defect", device.defect}};
 }
@@ -34,6 +47,9 @@ std::string ListOfDevices(const Json& result) {
                         device["index"] == result["selected"] ? '*' : ' ', device.value("index", 0),
                         field("name"), field("type"), device.value("compute_units", 0),
                         FormatBytes(device["memory_bytes"]), field("platform"), field("driver_version"));
+    const Json& import = device["import"];
+    text += fmt::format("     import of host memory: {}; of a dma-buf: {}; of a protected one: {}\n",
+                        import.value("host", ""), import.value("dma_buf", ""), import.value("protected", ""));
     if (!field("defect").empty()) text += fmt::format("     unusable: {}\n", field("defect"));
   }
   return text;
