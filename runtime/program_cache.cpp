@@ -34,13 +34,16 @@ std::string OpenCacheFolder(const Options& options) {
   if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, error);
   struct stat status {};
   if (stat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) {
-    Log(options.cache_dir.empty() ? LogLevel::kInfo : LogLevel::kWarning,
-        "programs are not cached: cannot make the folder {}: {}", folder, error.message());
+    const std::string message =
+        fmt::format("programs are not cached: cannot make {}: {}", folder, error.message());
+    // A service often has no home to write to, and has not asked for a cache.
+    options.cache_dir.empty() ? Log(LogLevel::kInfo, "{}", message) : WarnOnce(message);
     return "";
   }
   if ((status.st_uid != geteuid() && status.st_uid != 0) || (status.st_mode & S_IWOTH) != 0) {
-    Warn("programs are not cached: other users may write to {}. Set CLFUSE_CACHE_DIR to a folder of your own",
-         folder);
+    WarnOnce(fmt::format(
+        "programs are not cached: other users may write to {}. Set CLFUSE_CACHE_DIR to a folder of your own",
+        folder));
     return "";
   }
   return folder;
@@ -75,6 +78,11 @@ ProgramCache::ProgramCache(const Options& options)
 
 ProgramBinary ProgramCache::Find(const Digest& key) const {
   if (const auto found = network_.find(key); found != network_.end()) return found->second;
+  if (!network_.empty()) {
+    WarnOnce(
+        "a cached network was saved for another model, device, driver or options. Set SaveCachedNetwork to "
+        "write it again");
+  }
   if (!HasFolder()) return {};
   try {
     const std::string path = PathOf(key);

@@ -12,8 +12,6 @@ namespace clfuse {
 // cached network. Nothing on disk makes it throw; at worst it warns, and a program is built again.
 class ProgramCache {
  public:
-  // Keeps nothing.
-  ProgramCache() = default;
   explicit ProgramCache(const Options& options);
 
   // Empty if there is none.

@@ -19,9 +19,6 @@ struct Programs::Program {
 
 namespace {
 
-// A program has a fixed cost of about one kernel, and a driver's time grows faster than the length of a large
-// one.
-constexpr size_t kKernelsPerProgram = 16;
 // NVIDIA's driver gains 1.4 times from threads, and PoCL builds under one lock.
 constexpr size_t kBuildThreads = 4;
 constexpr size_t kLongestBuildLog = 4000;
@@ -34,7 +31,9 @@ Digest KeyOf(const DeviceInfo& device, const std::string& options, const std::st
 }
 
 cl_int BuildProgram(const Device& device, const cl::Program& program, const std::string& options) {
-  return clBuildProgram(program(), 1, &device.Handle()(), options.c_str(), nullptr, nullptr);
+  // PoCL counts its warnings aloud on the application's standard error.
+  const std::string flags = IsLogged(LogLevel::kDebug) ? options : options + " -w";
+  return clBuildProgram(program(), 1, &device.Handle()(), flags.c_str(), nullptr, nullptr);
 }
 
 // Null if the driver refuses the binary.
@@ -55,11 +54,11 @@ cl::Program BuildFromSource(const Device& device, const std::string& source, con
   cl::Program program(device.Context(), source, false, &status);
   Check(status, "creating a program");
   status = BuildProgram(device, program, options);
-  if (status != CL_SUCCESS) {
-    const std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.Handle());
-    FailOpenCl(status,
-               fmt::format("building a program. Its log:\n{}", Trim(log).substr(0, kLongestBuildLog)));
-  }
+  if (status == CL_SUCCESS && !IsLogged(LogLevel::kDebug)) return program;
+  const std::string log(
+      Trim(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.Handle())).substr(0, kLongestBuildLog));
+  Check(status, "building a program. Its log:\n" + log);
+  Log(LogLevel::kDebug, "built {} bytes of source. Its log: {}", source.size(), log);
   return program;
 }
 
@@ -79,8 +78,10 @@ ProgramBinary BinaryOf(const cl::Program& program) {
 
 }  // namespace
 
-Programs::Programs(std::shared_ptr<Device> device, ProgramCache cache)
-    : device_(std::move(device)), cache_(std::move(cache)) {}
+Programs::Programs(std::shared_ptr<Device> device, const Options& options)
+    : device_(std::move(device)),
+      cache_(options),
+      kernels_per_program_(static_cast<size_t>(options.kernels_per_program)) {}
 
 Programs::~Programs() = default;
 
@@ -91,7 +92,7 @@ void Programs::Build(const Plan& plan) {
   }
 
   // Kernels are dealt round, which evens out the programs. The same plan always gives the same ones.
-  std::vector<std::unique_ptr<Program>> batches(CeilDiv(missing.size(), kKernelsPerProgram));
+  std::vector<std::unique_ptr<Program>> batches(CeilDiv(missing.size(), kernels_per_program_));
   for (auto& batch : batches) batch = std::make_unique<Program>(Program{.source = plan.prelude});
   for (size_t i = 0; i < missing.size(); ++i)
     batches[i % batches.size()]->source += "\n" + missing[i]->source;
@@ -133,21 +134,21 @@ cl::Kernel Programs::CreateKernel(const Plan& plan, size_t kernel) const {
   return created;
 }
 
-size_t Programs::RefusedGroupSize(const Plan& plan) const {
+std::optional<size_t> Programs::ExceededGroupLimit(const Plan& plan) const {
   std::vector<size_t> needed(plan.kernels.size());
   for (const auto* stage : {&plan.prepare, &plan.run}) {
     for (const Launch& launch : *stage)
       needed[launch.kernel] = std::max(needed[launch.kernel], launch.group_size);
   }
-  size_t refused = 0;
+  std::optional<size_t> limit;
   for (size_t kernel = 0; kernel < needed.size(); ++kernel) {
-    if (needed[kernel] <= std::max<size_t>(refused, 1)) continue;
+    if (needed[kernel] <= 1) continue;
     size_t allowed = 0;
     Check(CreateKernel(plan, kernel).getWorkGroupInfo(device_->Handle(), CL_KERNEL_WORK_GROUP_SIZE, &allowed),
           "querying a kernel's largest group");
-    if (needed[kernel] > allowed) refused = needed[kernel];
+    if (needed[kernel] > allowed) limit = std::min(allowed, limit.value_or(allowed));
   }
-  return refused;
+  return limit;
 }
 
 void Programs::Save() {

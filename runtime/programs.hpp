@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,8 @@ namespace clfuse {
 // The built kernels of one or more plans. For one thread at a time.
 class Programs {
  public:
-  explicit Programs(std::shared_ptr<Device> device, ProgramCache cache = {});
+  // Follows KernelsPerProgram and the options of the cache.
+  Programs(std::shared_ptr<Device> device, const Options& options);
   ~Programs();
 
   // Builds those kernels of `plan` that it lacks, in few programs. A failure throws, with the compiler's log.
@@ -27,9 +29,9 @@ class Programs {
   // A new object for a kernel of a plan that has been built.
   cl::Kernel CreateKernel(const Plan& plan, size_t kernel) const;
 
-  // The size of the largest group of a built plan that the driver will not launch, or 0. A kernel that needs
-  // many registers can be held below the device's limit.
-  size_t RefusedGroupSize(const Plan& plan) const;
+  // If the driver would refuse some group of a built plan, the size that it allows all such kernels. One that
+  // needs many registers can be held below the device's limit.
+  std::optional<size_t> ExceededGroupLimit(const Plan& plan) const;
 
   // Writes to the cache. After the first launches is best, since PoCL compiles then, and keeps that in the
   // binary.
@@ -43,6 +45,7 @@ class Programs {
 
   std::shared_ptr<Device> device_;
   ProgramCache cache_;
+  size_t kernels_per_program_;
   std::vector<std::unique_ptr<Program>> programs_;
   // By build options and name.
   std::map<std::pair<std::string, std::string>, const Program*> kernels_;

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <set>
 
 #include "support/text.hpp"
 
@@ -34,6 +35,13 @@ void LogLine(LogLevel level, std::string_view message) {
   constexpr spdlog::level::level_enum kLevels[] = {
       spdlog::level::debug, spdlog::level::info, spdlog::level::warn, spdlog::level::err, spdlog::level::off};
   Logger().log(kLevels[static_cast<size_t>(level)], OneLine(message));
+}
+
+void WarnOnce(const std::string& message) {
+  static std::mutex mutex;
+  static auto* const given = new std::set<std::string>;
+  const std::lock_guard lock(mutex);
+  if (given->insert(message).second) Warn("{}", message);
 }
 
 }  // namespace clfuse

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -25,5 +26,8 @@ template <typename... Args>
 void Warn(fmt::format_string<Args...> message, Args&&... args) {
   Log(LogLevel::kWarning, message, std::forward<Args>(args)...);
 }
+
+// For trouble that every load would meet again.
+void WarnOnce(const std::string& message);
 
 }  // namespace clfuse

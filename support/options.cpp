@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <mutex>
 #include <optional>
-#include <set>
 
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -61,6 +59,8 @@ constexpr OptionSpec kOptionTable[] = {
      "How inputs and outputs reach the device. `auto` maps them where memory is shared, and stages them "
      "elsewhere.",
      "auto mapped staged"},
+    {"KernelsPerProgram", "CLFUSE_KERNELS_PER_PROGRAM", kEither, &Options::kernels_per_program,
+     "The most kernels that are built as one program. Up to four programs are built at a time.", "", 1},
     {"Poison", "CLFUSE_POISON", kEither, &Options::poison,
      "For tests: fills the arena and the outputs with 0xFF before each run."},
     {"Fusion", "CLFUSE_FUSION", kEither, &Options::fusion,
@@ -123,14 +123,6 @@ OptionValue ParseOptionText(const OptionSpec& spec, std::string_view text) {
 std::string DescribeValue(const OptionValue& value) {
   if (const auto* text = std::get_if<std::string>(&value)) return fmt::format("the string \"{}\"", *text);
   return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
-}
-
-// The environment is read again at every load.
-void WarnOnce(const std::string& message) {
-  static std::mutex mutex;
-  static auto* const given = new std::set<std::string>;
-  const std::lock_guard lock(mutex);
-  if (given->insert(message).second) Warn("{}", message);
 }
 
 std::string_view Variable(const char* name) {

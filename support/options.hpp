@@ -31,6 +31,7 @@ struct Options {
   std::string tuning_log;
 
   std::string transfer = "auto";
+  int kernels_per_program = 16;
   bool poison = false;
   bool fusion = true;
   std::string device_family = "auto";

@@ -24,7 +24,11 @@ constexpr double kWinningRatio = 0.97;
 
 Options TrialOptions(const Options& options) {
   // Poison shows up a candidate that leaves some output unwritten.
-  return {.kernel_profiling = true, .transfer = options.transfer, .poison = true};
+  return {.kernel_profiling = true,
+          .cache = false,
+          .transfer = options.transfer,
+          .kernels_per_program = options.kernels_per_program,
+          .poison = true};
 }
 
 // The inputs and outputs that all candidates of a choice share.
@@ -49,8 +53,8 @@ class Track {
 
   // The first plan to enter sets the outputs that the others must give. Throws for one that does not.
   std::unique_ptr<Executable> Enter(const Plan& plan, const Programs& programs) {
-    if (const size_t refused = programs.RefusedGroupSize(plan))
-      Fail("the driver refuses a group of {}", refused);
+    if (const auto limit = programs.ExceededGroupLimit(plan))
+      Fail("the driver allows it groups of only {}", *limit);
     auto executable = std::make_unique<Executable>(plan, programs, queue_, *allocator_, options_);
     executable->Run(inputs_, outputs_);
     for (size_t i = 0; i < outputs_.size(); ++i) {
@@ -146,7 +150,7 @@ RaceResult Race(const std::shared_ptr<Device>& device, const Options& options, c
     for (size_t i = first; i < std::min(count, first + kHeatSize); ++i) {
       Attempt(choice, i, [&] { plans.emplace(i, choice.trial(i)); });
     }
-    Programs programs(device);
+    Programs programs(device, TrialOptions(options));
     BuildTogether(plans, programs);
     for (const auto& entry : plans) {
       Attempt(choice, entry.first, [&] {

@@ -21,7 +21,7 @@ Network::Network(std::shared_ptr<Device> device, Options options, const MemoryRe
       device_(std::move(device)),
       queue_(std::make_shared<Queue>(device_, options_)),
       memory_(std::make_shared<MemoryManager>(queue_, options_, memory)),
-      programs_(std::make_unique<Programs>(device_, ProgramCache(options_))),
+      programs_(std::make_unique<Programs>(device_, options_)),
       tuner_(std::make_unique<Tuner>(device_, options_)),
       report_{.device = device_->Info(), .declined = std::move(declined)} {}
 
@@ -35,14 +35,13 @@ Plan Network::CompileAndBuild(const ir::Graph& graph) {
     Plan plan = tuner_->Compile(graph, profile, {.fast_math = options_.fast_math, .fuse = options_.fusion});
     if (!ConfirmFeatures(plan, profile, *programs_, queue_)) continue;
     programs_->Build(plan);
-    const size_t refused = programs_->RefusedGroupSize(plan);
-    if (refused == 0) return plan;
-    if (refused > static_cast<size_t>(profile.max_group_size)) {
-      Fail("the driver refuses a kernel that needs groups of {} work-items", refused);
+    const std::optional<size_t> limit = programs_->ExceededGroupLimit(plan);
+    if (!limit) return plan;
+    if (*limit == 0 || *limit >= static_cast<size_t>(profile.max_group_size)) {
+      Fail("a kernel needs larger groups than the {} that the driver allows it", *limit);
     }
-    profile.max_group_size = static_cast<int>(std::bit_floor(refused - 1));
-    Log(LogLevel::kInfo, "the driver refuses a group of {}; compiling again for {}", refused,
-        profile.max_group_size);
+    profile.max_group_size = static_cast<int>(std::bit_floor(*limit));
+    Log(LogLevel::kInfo, "the driver allows a kernel groups of only {}: compiling again", *limit);
   }
 }
 

@@ -106,11 +106,11 @@ TEST_CASE("a kernel that does not build fails with the compiler's log") {
 TEST_CASE("a group that the driver refuses is found before any launch") {
   const TestDriver driver("poor");
   Plan plan = SamplePlan();
-  Programs programs(Device::Open(""));
+  Programs programs(Device::Open(""), {.cache = false});
   programs.Build(plan);
-  CHECK(programs.RefusedGroupSize(plan) == 0);
+  CHECK_FALSE(programs.ExceededGroupLimit(plan).has_value());
   plan.run[1].group_size = 128;
-  CHECK(programs.RefusedGroupSize(plan) == 128);
+  CHECK(programs.ExceededGroupLimit(plan).value_or(0) == 64);
 }
 
 TEST_CASE("a failure of any call in a run is reported, and the next run is right") {

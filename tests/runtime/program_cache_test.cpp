@@ -110,6 +110,11 @@ TEST_CASE("a cached network is written only when asked, by path or by descriptor
   CHECK(BuildsFromSource({.save_cached_network = true, .cached_network_file_path = path, .cache = false}));
   CHECK_FALSE(BuildsFromSource({.cached_network_file_path = path, .cache = false}));
 
+  Plan other = SamplePlan();
+  other.build_options = "-DOTHER";
+  CHECK(BuildsFromSource({.cached_network_file_path = path, .cache = false}, other));
+  CHECK_CONTAINS(log.Text(), "another model");
+
   const int descriptor = open((scratch / "other").c_str(), O_RDWR | O_CREAT, 0600);
   CHECK(
       BuildsFromSource({.save_cached_network = true, .cached_file_descriptor = descriptor, .cache = false}));

@@ -44,7 +44,7 @@ struct LoadedPlan {
       : device(Device::Open("")),
         queue(std::make_shared<Queue>(device, options)),
         allocator(MakeDeviceAllocator(queue, options)),
-        programs(device, ProgramCache(options)),
+        programs(device, options),
         input(NewTensor()),
         output(NewTensor()) {
     programs.Build(plan);
