@@ -179,7 +179,14 @@ std::vector<Tensor> ReferenceOutputs(const Model& model, const std::vector<Tenso
 }
 
 double DefaultTolerance(const Model& model, const Target& target) {
-  return target.fp16 || target.fast_math || model.HasNarrowTensors() ? 5e-2 : 1e-4;
+  bool is_reduced = target.fp16 || target.fast_math;
+  for (const armnn::IConnectableLayer* layer : model.layers()) {
+    const armnn::TensorInfo& info = layer->GetOutputSlot(0).GetTensorInfo();
+    // One near-tie that rounds the other way changes many roundings in the layers after it.
+    if (info.IsQuantized()) return 0.15;
+    is_reduced = is_reduced || info.GetDataType() == armnn::DataType::Float16;
+  }
+  return is_reduced ? 5e-2 : 1e-4;
 }
 
 }  // namespace clfuse::tools

@@ -120,13 +120,6 @@ Model::Model(const std::string& source, const ModelOptions& options)
   if (outputs_.empty()) Fail("{} has no output", source);
 }
 
-bool Model::HasNarrowTensors() const {
-  return std::ranges::any_of(layers_, [](const armnn::IConnectableLayer* layer) {
-    const armnn::TensorInfo& info = layer->GetOutputSlot(0).GetTensorInfo();
-    return info.IsQuantized() || info.GetDataType() == armnn::DataType::Float16;
-  });
-}
-
 void Model::AddOutput(const armnn::IOutputSlot& slot) {
   const armnn::LayerBindingId id = std::ranges::max(output_ids_) + 1;
   const char* name = slot.GetOwningIConnectableLayer().GetName();

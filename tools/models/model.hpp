@@ -32,9 +32,6 @@ class Model {
   // The layers that an output needs and that depend on an input, producers first.
   const std::vector<const armnn::IConnectableLayer*>& layers() const { return layers_; }
 
-  // Whether any of those layers yields quantized or half-precision values.
-  bool HasNarrowTensors() const;
-
   // Makes an inner tensor one more output, named after its layer.
   void AddOutput(const armnn::IOutputSlot& slot);
 

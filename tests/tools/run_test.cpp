@@ -1,0 +1,178 @@
+#include <doctest/doctest.h>
+
+#include "tests/tools/workspace.hpp"
+#include "tools/data/image.hpp"
+#include "tools/data/npy.hpp"
+
+namespace clfuse::test {
+namespace {
+
+using Numbers = std::vector<double>;
+
+// The tests of file formats run on CpuRef, and so compile nothing.
+struct Echo : Workspace {
+  explicit Echo(const armnn::TensorInfo& info) {
+    Network net;
+    net.Output(net.Reshape(net.Input(info), {info.GetNumElements()}));
+    Save("echo.armnn", net);
+  }
+
+  // What the model sees of a file.
+  Numbers Of(const std::string& name, const std::string& content, const std::string& options = "") const {
+    Write(name, content);
+    Result("run --on CpuRef -o out -i " + name + " echo.armnn " + options);
+    return tools::DecodeNpy(Read("out/output_0.npy")).values;
+  }
+};
+
+TEST_CASE("run computes a .tflite model on the plugin, and labels its largest values") {
+  const Workspace space;
+  space.Write("relu.tflite", ReluTfLiteFile());
+  space.Write("x.bin", BytesOf<float>({0.5, -1, 3, 2}));
+  space.Write("labels.txt",
+              "\xEF\xBB\xBF"
+              "ant\r\nbee\r\ncat \"Tom\"\r\ndog\r\n\r\n");
+  const tools::Json result =
+      space.Result("run relu.tflite -i x=x.bin --labels labels.txt --top 3 -o out --on GpuAcc");
+  CHECK(result["outputs"][0]["top"] ==
+        tools::Json::parse(R"([{"index": 2, "value": 3, "label": "cat \"Tom\""},
+      {"index": 3, "value": 2, "label": "dog"}, {"index": 0, "value": 0.5, "label": "ant"}])"));
+  CHECK(space.Read("out/output_0.npy").ends_with(BytesOf<float>({0.5, 0, 3, 2})));
+  CHECK(tools::DecodeNpy(space.Read("out/output_0.npy")).shape == std::vector<size_t>{1, 4});
+  CHECK(Contains(space.Command("run relu.tflite -i x.bin --labels labels.txt").out, "  dog\n"));
+
+  space.Write("short.txt", "ant\nbee\n");
+  space.CheckRefused("run relu.tflite --labels short.txt", {"2 labels", "4 classes"});
+  space.CheckRefused("run relu.tflite -o x.bin/out", {"x.bin/out"});
+}
+
+TEST_CASE("a .npy input may have any common dtype, byte order and layout") {
+  const Echo echo(Info({1, 2, 3}));
+  const Numbers wanted{1, 2, 3, 4, 5, -6};
+  CHECK(echo.Of("a.npy", NpyFile("<f4", "1, 2, 3", BytesOf<float>({1, 2, 3, 4, 5, -6}))) == wanted);
+  CHECK(echo.Of("a.NPY", NpyFile("<f8", "2, 3", BytesOf<double>({1, 4, 2, 5, 3, -6}), true)) == wanted);
+  CHECK(echo.Of("a.npy", NpyFile("<i8", "2, 3", BytesOf<int64_t>({1, 2, 3, 4, 5, -6}))) == wanted);
+  CHECK(echo.Of("a.npy", NpyFile(">i2", "2, 3",
+                                 BytesOf<uint16_t>({0x100, 0x200, 0x300, 0x400, 0x500, 0xFAFF}))) == wanted);
+  CHECK(echo.Of("a.npy", NpyFile("<f2", "2, 3",
+                                 BytesOf<uint16_t>({0x3C00, 0x4000, 0x4200, 0x4400, 0x4500, 0xC600}))) ==
+        wanted);
+  CHECK(echo.Of("a.npy", NpyFile("|u1", "2, 3", BytesOf<uint8_t>({0, 1, 2, 3, 4, 255}))) ==
+        Numbers{0, 1, 2, 3, 4, 255});
+}
+
+TEST_CASE("a quantized input takes floats as real values, and integers as stored ones") {
+  const Echo echo(Info({3}, armnn::DataType::QAsymmU8, 0.5F, 10));
+  CHECK(echo.Of("a.npy", NpyFile("<f4", "3,", BytesOf<float>({1.1F, -99, 999}))) == Numbers{1, -5, 122.5});
+  CHECK(echo.Of("a.npy", NpyFile("<i4", "3,", BytesOf<int32_t>({0, 10, 255}))) == Numbers{-5, 0, 122.5});
+  echo.Write("a.npy", NpyFile("<i4", "3,", BytesOf<int32_t>({0, 10, 256})));
+  echo.CheckRefused("run echo.armnn -i a.npy", {"cannot hold 256"});
+}
+
+TEST_CASE("a picture is converted to the input's channels, size, layout and range") {
+  const std::string rgba = tools::EncodePng({2, 1, 4, {255, 0, 0, 255, 0, 0, 255, 128}});
+  CHECK(Echo(Info({1, 1, 2, 3})).Of("a.PNG", rgba) == Numbers{1, -1, -1, -1, -1, 1});
+  CHECK(Echo(Info({1, 1, 2, 3}, armnn::DataType::QAsymmS8, 1, 0)).Of("a.png", rgba) ==
+        Numbers{127, -128, -128, -128, -128, 127});
+
+  const std::string grey = tools::EncodePng({7, 5, 1, std::vector<uint8_t>(35, 51)});
+  CHECK(Echo(Info({2, 2, 2, 3})).Of("a.png", grey, "--range 0 255") == Numbers(24, 51));
+
+  tools::Image red{5, 1, 3};
+  for (int i = 0; i < 5; ++i) red.pixels.insert(red.pixels.end(), {255, 0, 0});
+  CHECK(Echo(Info({1, 3, 1, 5})).Of("a.png", tools::EncodePng(red), "--range -2 0") ==
+        Numbers{0, 0, 0, 0, 0, -2, -2, -2, -2, -2, -2, -2, -2, -2, -2});
+}
+
+TEST_CASE("a JPEG is turned upright as its Exif data says") {
+  // Dark on the left and light on the right.
+  std::vector<uint8_t> pixels;
+  for (int i = 0; i < 16 * 8; ++i) pixels.push_back(i % 16 < 8 ? 0 : 255);
+  const std::string jpeg = JpegFile(16, 8, pixels);
+  using namespace std::string_literals;
+  const auto oriented = [&](char orientation) {
+    const std::string exif =
+        "\xFF\xE1\0\x22"
+        "Exif\0\0MM\0*\0\0\0\x08\0\1\x01\x12\0\3\0\0\0\1\0"s +
+        orientation + std::string(6, '\0');
+    return tools::DecodeImage(jpeg.substr(0, 2) + exif + jpeg.substr(2), 1);
+  };
+  CHECK(oriented(1).width == 16);
+  CHECK(oriented(3).pixels.front() > 200);
+  CHECK(oriented(6).width == 8);
+  CHECK(oriented(6).pixels.front() < 50);  // clockwise: the left edge becomes the top
+  CHECK(oriented(8).pixels.front() > 200);
+}
+
+TEST_CASE("inputs go by name or by position") {
+  const Workspace space;
+  Network net;
+  const auto input = [&](int id, const char* name) {
+    return net.Connect(net->AddInputLayer(id, name), {}, {Info({1})})[0];
+  };
+  const Value left = input(0, "left"), right = input(1, "right");
+  net.Output(net.Binary(armnn::BinaryOperation::Sub, left, right));
+  space.Save("sub.armnn", net);
+  space.Write("5", BytesOf<float>({5}));
+  space.Write("3", BytesOf<float>({3}));
+  const auto difference = [&](const std::string& inputs) {
+    return space.Result("run sub.armnn --on CpuRef " + inputs)["outputs"][0]["top"][0]["value"].get<double>();
+  };
+  CHECK(difference("-i 5 -i 3") == 2);
+  CHECK(difference("-i right=5 -i left=3") == -2);
+  CHECK(difference("-i 5 -i left=3") == -2);
+  space.CheckRefused("run sub.armnn -i 5", {"'left', 'right'", "1 came"});
+  space.CheckRefused("run sub.armnn -i left=5 -i left=3", {"'left' is given twice"});
+  space.CheckRefused("run sub.armnn -i up=5 -i 3", {"no input 'up'", "'left', 'right'"});
+}
+
+TEST_CASE("an input that does not fit says what was expected and what came") {
+  const Echo echo(Info({1, 2, 3}));
+  const auto check = [&](const std::string& name, const std::string& content, const std::string& cause) {
+    echo.Write(name, content);
+    echo.CheckRefused("run echo.armnn -i " + name, {name, "Float32 1x2x3", cause});
+  };
+  check("a.bin", "12345", "24 bytes, and it has 5");
+  check("a.npy", NpyFile("<f4", "3, 2", std::string(24, '\0')), "shape is 3x2");
+  check("a.npy", NpyFile("<f4", "2, 3", std::string(23, '\0')), "24 bytes, but 23");
+  check("a.npy", NpyFile("<f4", "4294967296, 4294967296", ""), "but 0 follow");
+  check("a.npy", NpyFile("<c8", "2, 3", std::string(48, '\0')), "dtype is '<c8'");
+  check("a.npy", NpyFile("<f4", "2, 3", "").substr(0, 40), "cut short");
+  check("a.npy", "", "not a .npy file");
+  check("a.jpg", "no picture", "not a readable JPEG");
+  echo.CheckRefused("run echo.armnn -i absent.npy", {"absent.npy", "No such file"});
+}
+
+TEST_CASE("a missing or damaged model gives one line that names the cause") {
+  const Workspace space;
+  space.Write("empty.tflite", "");
+  space.Write("text.tflite", "<html>Not found</html>");
+  space.Write("text.armnn", "<html>Not found</html>");
+  space.Write("lfs.tflite", "version https://git-lfs.github.com/spec/v1\n");
+  space.Write("cut.tflite", ReluTfLiteFile().substr(0, 60));
+  space.CheckRefused("run absent.tflite", {"absent.tflite", "No such file"});
+  space.CheckRefused("run 'two\nlines.tflite'", {"two\\x0alines"});
+  space.CheckRefused("run .", {"folder"});
+  space.CheckRefused("check empty.tflite", {"0 bytes"});
+  space.CheckRefused("bench text.tflite", {"not a .tflite or .armnn model"});
+  space.CheckRefused("explain text.armnn", {"text.armnn is damaged"});
+  space.CheckRefused("run lfs.tflite", {"Git LFS"});
+  space.CheckRefused("tune cut.tflite", {"cut.tflite is damaged"});
+  space.CheckRefused("run builtin:alexnet", {"'alexnet'", "mobilenet_v2"});
+}
+
+TEST_CASE("a wrong option is refused by name") {
+  const Workspace space;
+  space.Write("relu.tflite", ReluTfLiteFile());
+  space.CheckRefused("run", {"model is required"});
+  space.CheckRefused("run relu.tflite --fast", {"--fast"});
+  space.CheckRefused("bench relu.tflite --runs 0", {"--runs"});
+  space.CheckRefused("run relu.tflite --batch 2", {"only to built-in"});
+  space.CheckRefused("run relu.tflite --on NpuAcc", {"'NpuAcc'", "CpuRef, GpuAcc"});
+  space.CheckRefused("run relu.tflite --backends absent", {"no backend folder"});
+  space.CheckRefused("run relu.tflite --preload ./absent.so", {"absent.so"});
+  space.CheckRefused("bench relu.tflite --beside GpuAcc@absent.so", {"absent.so"});
+}
+
+}  // namespace
+}  // namespace clfuse::test
