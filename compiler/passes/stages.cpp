@@ -24,8 +24,12 @@ bool OnlyMoves(const Expr& value) {
   return value->op == ir::Op::kLoad || value->operands.empty();
 }
 
-bool IsView(const Expr& value) {
-  return NodeCount({value}) <= kMaxViewNodes && ir::LoadsOf({value}).size() <= 1 && OnlyMoves(value);
+// A map that narrows its source is none: its readers would fetch the wider elements.
+bool IsView(const Store& store, const Buffers& buffers) {
+  if (NodeCount({store.value}) > kMaxViewNodes || !OnlyMoves(store.value)) return false;
+  const std::vector<Expr> loads = ir::LoadsOf({store.value});
+  return loads.empty() ||
+         (loads.size() == 1 && SizeOf(buffers[TensorOf(loads[0])].type) <= SizeOf(buffers[store.buffer].type));
 }
 
 // Whether one axis of a load moves with both the output and the taps.
@@ -103,7 +107,7 @@ class StageBuilder {
   // A view keeps its stage, for an output or a scan's next step. Mostly nothing reads it, and it is dropped.
   void AddMap(int id, const ir::TensorNode& tensor, const Expr& value) {
     stages_.push_back(FoldViews(Begin(id, tensor, value)));
-    if (fold_views_ && IsView(stages_.back().stores[0].value)) views_.emplace(id, stages_.back());
+    if (fold_views_ && IsView(stages_.back().stores[0], buffers_)) views_.emplace(id, stages_.back());
   }
 
   template <typename Core>
