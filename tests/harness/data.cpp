@@ -161,14 +161,16 @@ std::string Mismatch(const Data& actual, const Data& expected, Tolerance toleran
   const double share = type == DataType::Float32   ? tolerance.single
                        : type == DataType::Float16 ? tolerance.half
                                                    : 0;
-  const double steps = actual.info.IsQuantized() ? tolerance.steps : 0;
+  const double margin = actual.info.IsQuantized() ? tolerance.steps
+                        : IsFloating(type)        ? tolerance.absolute
+                                                  : 0;
   const double mean = MeanMagnitude(wanted);
   size_t count = 0;
   size_t first = 0;
   for (size_t i = 0; i < got.size(); ++i) {
     const bool same = got[i] == wanted[i] || (std::isnan(got[i]) && std::isnan(wanted[i]));
     const bool close = std::isfinite(wanted[i]) &&
-                       std::abs(got[i] - wanted[i]) <= steps + share * (std::abs(wanted[i]) + mean);
+                       std::abs(got[i] - wanted[i]) <= margin + share * (std::abs(wanted[i]) + mean);
     if (!same && !close && count++ == 0) first = i;
   }
   if (count == 0) return {};

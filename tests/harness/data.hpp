@@ -44,6 +44,8 @@ struct Tolerance {
   double half = 2e-3;
   // For quantized types.
   int steps = 1;
+  // For floats, on top of the share.
+  double absolute = 0;
 };
 inline constexpr Tolerance kExact = {0, 0, 0};
 

@@ -97,8 +97,8 @@ void CheckAgainstCpuRef(const Network& network, const Settings& settings) {
   const auto& outputs = network.Outputs();
   const bool known =
       std::all_of(outputs.begin(), outputs.end(), [](const auto& output) { return output.known; });
-  const std::vector<Data> actual = Session(network, settings).Run();
-  CheckOutputs(network, actual, known ? std::vector<Data>() : RunOnCpuRef(network));
+  const std::vector<Data> reference = known ? std::vector<Data>() : RunOnCpuRef(network);
+  CheckOutputs(network, Session(network, settings).Run(), reference);
 }
 
 }  // namespace clfuse::test
