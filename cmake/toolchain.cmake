@@ -35,6 +35,6 @@ endif()
 
 if(CLFUSE_PORTABLE)
   set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
-  set(CMAKE_INSTALL_RPATH $ORIGIN/lib $ORIGIN/../lib)
+  set(CMAKE_INSTALL_RPATH $ORIGIN/lib $ORIGIN/../lib $ORIGIN/driver)
   add_link_options(LINKER:--disable-new-dtags)  # so that the path also serves the libraries' libraries
 endif()
