@@ -2,13 +2,8 @@
 
 #include <libexif/exif-data.h>
 #include <stb/stb_image.h>
-#include <stb/stb_image_write.h>
-
-#if __has_include(<stb/stb_image_resize2.h>)
-#include <stb/stb_image_resize2.h>
-#else
 #include <stb/stb_image_resize.h>
-#endif
+#include <stb/stb_image_write.h>
 
 #include <algorithm>
 #include <climits>
@@ -79,14 +74,8 @@ Image Resize(const Image& image, int width, int height) {
   if (width == image.width && height == image.height) return image;
   Image resized{.width = width, .height = height, .channels = image.channels};
   resized.pixels.resize(resized.Index(0, height));
-#if __has_include(<stb/stb_image_resize2.h>)
-  const bool done =
-      stbir_resize_uint8_linear(image.pixels.data(), image.width, image.height, 0, resized.pixels.data(),
-                                width, height, 0, static_cast<stbir_pixel_layout>(image.channels));
-#else
   const bool done = stbir_resize_uint8(image.pixels.data(), image.width, image.height, 0,
                                        resized.pixels.data(), width, height, 0, image.channels);
-#endif
   if (!done) Fail("cannot resize a picture to {}x{}", width, height);
   return resized;
 }
