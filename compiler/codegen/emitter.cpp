@@ -55,8 +55,8 @@ std::string_view Pattern(Op op) {
                                                         {Op::kLess, "{0} < {1}"},
                                                         {Op::kLessEqual, "{0} <= {1}"},
                                                         {Op::kEqual, "{0} == {1}"},
-                                                        {Op::kAnd, "{0} && {1}"},
-                                                        {Op::kOr, "{0} || {1}"},
+                                                        {Op::kAnd, "{0} & {1}"},
+                                                        {Op::kOr, "{0} | {1}"},
                                                         {Op::kNot, "!{0}"},
                                                         {Op::kSelect, "{0} ? {1} : {2}"}};
   return kPatterns.at(op);
@@ -96,8 +96,9 @@ std::string Emitter::Name(std::string_view type, std::string_view text) {
 }
 
 std::string Emitter::Widened(const Value& value) const {
-  return value.width == width_ ? value.text
-                               : fmt::format("({})({})", TypeName(value.type, width_), value.text);
+  if (value.width == width_) return value.text;
+  const std::string_view sign = value.type == ValueType::kBool ? "-" : "";
+  return fmt::format("({})({}{})", TypeName(value.type, width_), sign, value.text);
 }
 
 Emitter& Emitter::Define(std::string_view name, const Expr& value) {
