@@ -77,7 +77,7 @@ Backend::IWorkloadFactoryPtr Backend::CreateWorkloadFactory(armnn::TensorHandleF
   const MemoryRequest memory{runtime->allocator, static_cast<MemorySource>(input_flags),
                              static_cast<MemorySource>(output_flags)};
   auto network = std::make_shared<Network>(runtime->device, ResolveOptions(runtime->options, options), memory,
-                                           *DeclinedOnThisThread());
+                                           DeclinedOnThisThread()->Layers());
   registry.RegisterMemoryManager(network->Memory());
   registry.RegisterFactory(std::make_unique<TensorHandleFactory>(network->Memory()));
   registry.RegisterCopyAndImportFactoryPair(TensorHandleFactory::Id(), TensorHandleFactory::Id());

@@ -64,11 +64,11 @@ bool BackendContext::BeforeLoadNetwork(armnn::NetworkId /*id*/) {
 
 bool BackendContext::AfterLoadNetwork(armnn::NetworkId /*id*/) {
   const bool claimed = std::exchange(loading_runtime, {}).expired();
-  if (claimed || DeclinedOnThisThread()->empty()) return true;
+  if (claimed || DeclinedOnThisThread()->Layers().empty()) return true;
   // We were offered the network and took none of it, so no workload factory has written a report.
   const std::string path = ResolveOptions(state_->options).report_file;
   if (path.empty()) return true;
-  Report report{.no_device_reason = state_->no_device_reason, .declined = *DeclinedOnThisThread()};
+  Report report{.no_device_reason = state_->no_device_reason, .declined = DeclinedOnThisThread()->Layers()};
   if (state_->device) report.device = state_->device->Info();
   WriteReport(report, path);
   return true;

@@ -6,11 +6,8 @@
 namespace clfuse {
 namespace {
 
-// An application may also ask about layers without ever calling Optimize.
-constexpr size_t kMostDeclined = 10000;
-
-std::shared_ptr<std::vector<DeclinedLayer>>& DeclinedList() {
-  thread_local auto list = std::make_shared<std::vector<DeclinedLayer>>();
+std::shared_ptr<DeclinedList>& ThreadsList() {
+  thread_local auto list = std::make_shared<DeclinedList>();
   return list;
 }
 
@@ -38,14 +35,13 @@ bool CannotFallBack(armnn::LayerType type, const armnn::BaseDescriptor& descript
              armnn::DataLayout::NCHW;
 }
 
-void BeginDeclinedList() { DeclinedList() = std::make_shared<std::vector<DeclinedLayer>>(); }
+void BeginDeclinedList() { ThreadsList() = std::make_shared<DeclinedList>(); }
 
 void RecordDeclined(armnn::LayerType type, const std::string& reason) {
   Log(LogLevel::kInfo, "declined {}: {}", armnn::GetLayerTypeAsCString(type), reason);
-  auto& list = DeclinedList();
-  if (list->size() < kMostDeclined) list->push_back({armnn::GetLayerTypeAsCString(type), reason});
+  ThreadsList()->Add({armnn::GetLayerTypeAsCString(type), reason});
 }
 
-std::shared_ptr<const std::vector<DeclinedLayer>> DeclinedOnThisThread() { return DeclinedList(); }
+std::shared_ptr<const DeclinedList> DeclinedOnThisThread() { return ThreadsList(); }
 
 }  // namespace clfuse

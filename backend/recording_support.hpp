@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "layer_support/layer_support.hpp"
-#include "runtime/report.hpp"
+#include "workloads/declined_list.hpp"
 
 namespace clfuse {
 
@@ -25,6 +25,6 @@ bool CannotFallBack(armnn::LayerType type, const armnn::BaseDescriptor& descript
 // Optimize runs on one thread, so each thread has the list of its latest.
 void BeginDeclinedList();
 void RecordDeclined(armnn::LayerType type, const std::string& reason);
-std::shared_ptr<const std::vector<DeclinedLayer>> DeclinedOnThisThread();
+std::shared_ptr<const DeclinedList> DeclinedOnThisThread();
 
 }  // namespace clfuse

@@ -74,7 +74,7 @@ Network::Loaded Network::Load(const Subgraph& subgraph) {
   if (!options_.report_file.empty()) {
     plan.uploads.clear();
     report_.subgraphs.push_back({subgraph.graph.Layers(), std::move(plan)});
-    report_.declined = *subgraph.declined;
+    report_.declined = subgraph.declined->Layers();
   }
   return loaded;
 }

@@ -2,10 +2,9 @@
 
 #include <memory>
 #include <mutex>
-#include <vector>
 
 #include "compiler/ir/graph.hpp"
-#include "runtime/report.hpp"
+#include "workloads/declined_list.hpp"
 
 namespace clfuse {
 
@@ -15,7 +14,7 @@ inline constexpr const char* kBackendId = "GpuAcc";
 struct Subgraph {
   ir::Graph graph;
   // Of the whole network, for its report.
-  std::shared_ptr<const std::vector<DeclinedLayer>> declined;
+  std::shared_ptr<const DeclinedList> declined;
 
   // Its use_count is the number of those copies.
   std::weak_ptr<void> owners;

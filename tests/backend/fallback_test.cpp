@@ -101,6 +101,50 @@ TEST_CASE("with a layer on CpuRef in the middle, the result is right and the rep
   }
 }
 
+// A layer that CpuRef accepts and we decline.
+Value AddDeclined(Network& network, Value x) {
+  armnn::NormalizationDescriptor descriptor;
+  descriptor.m_NormMethodType = armnn::NormalizationAlgorithmMethod::LocalContrast;
+  return network.Add(network->AddNormalizationLayer(descriptor), {x});
+}
+
+TEST_CASE("the report lists declined layers, and a network for CpuRef alone leaves it alone") {
+  Network network;
+  network.Output(AddDeclined(network, network.Convolution(network.Input(Info({1, 6, 6, 4})), 8, 1)));
+  const ScratchFolder folder;
+  const auto runtime = CreateRuntime({{"ReportFile", folder / "report"}});
+  Load(*runtime, OptimizeFor(*runtime, network, {}, {"GpuAcc", "CpuRef"}));
+  Load(*runtime, OptimizeFor(*runtime, network, {}, {"CpuRef"}));
+  const nlohmann::json report = ReadJson(folder / "report");
+  CHECK(report["launches"].get<int>() == 1);
+  REQUIRE(report["declined"].size() == 1);
+  CHECK(report["declined"][0]["type"].get<std::string>() == "Normalization");
+  CHECK_CONTAINS(report["declined"][0]["reason"].get<std::string>(), "the method is 1");
+}
+
+TEST_CASE("a subgraph that cannot be lowered falls back, unless it has an NCHW depthwise convolution") {
+  const CapturedLog log;
+  const auto runtime = CreateRuntime();
+  for (const armnn::DataLayout layout : {armnn::DataLayout::NHWC, armnn::DataLayout::NCHW}) {
+    Network network;
+    armnn::DepthwiseConvolution2dDescriptor descriptor;
+    descriptor.m_DataLayout = layout;
+    const Value filtered =
+        network.Add(network->AddDepthwiseConvolution2dLayer(descriptor, "filter"),
+                    {network.Input(Info({1, 4, 4, 4})), network.Constant(Info({1, 2, 2, 4}))});
+    const Value declined = AddDeclined(network, filtered);
+    declined.slot->GetOwningIConnectableLayer().SetBackendId("GpuAcc");  // As the TF Lite delegate does.
+    network.Output(declined);
+    const auto optimize = [&] { return OptimizeFor(*runtime, network, {}, {"GpuAcc", "CpuRef"}); };
+    if (layout == armnn::DataLayout::NCHW) {
+      CHECK_THROWS_WITH(optimize(), doctest::Contains("NCHW depthwise convolution \"filter\""));
+    } else {
+      CHECK_NOTHROW(Load(*runtime, optimize()));
+      CHECK_CONTAINS(log.Text(), "to the next backend");
+    }
+  }
+}
+
 TEST_CASE("every failed OpenCL call from load to unload is reported or harmless, and leaks nothing") {
   const Network network = SmallNetwork();
   const std::vector<Data> expected = RunOnCpuRef(network);

@@ -105,7 +105,14 @@ TEST_CASE("kernel times reach Arm NN's profiler and the report under the layers'
       network.Add(network->AddActivationLayer({armnn::ActivationFunction::ReLu}, name.c_str()), {convolved}));
 
   const ScratchFolder folder;
-  auto runtime = CreateRuntime({{"KernelProfilingEnabled", true}, {"ReportFile", folder / "report"}});
+  armnn::IRuntime::CreationOptions creation;
+  creation.m_DynamicBackendsPath = CLFUSE_PLUGIN_DIR;
+  creation.m_BackendOptions.push_back({"GpuAcc", {{"ReportFile", folder / "report"}}});
+  SUBCASE("by the field") { creation.m_EnableGpuProfiling = true; }
+  SUBCASE("by the option") {
+    creation.m_BackendOptions.push_back({"GpuAcc", {{"KernelProfilingEnabled", true}}});
+  }
+  auto runtime = armnn::IRuntime::Create(creation);
   const armnn::NetworkId id = Load(*runtime, OptimizeFor(*runtime, network), /*profiling=*/true);
   for (int run = 0; run < 3; ++run) Infer(*runtime, id, network);
   const auto profiler = runtime->GetProfiler(id);

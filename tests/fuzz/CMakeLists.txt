@@ -1,17 +1,23 @@
-# libFuzzer programs for the readers of stored files. They need Clang, and are built only by name.
-if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+# The target `fuzz` builds and runs libFuzzer programs for the readers of stored files. They need Clang, whichever
+# compiler builds the rest.
+find_program(CLFUSE_CLANG clang++)
+if(NOT CLFUSE_CLANG)
   return()
 endif()
 
+add_custom_target(fuzz)
+
 function(clfuse_fuzzer name)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
-  add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.cpp ${ARGN})
-  set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-  target_compile_options(fuzz_${name} PRIVATE -O1 -g ${sanitizers})
-  target_link_options(fuzz_${name} PRIVATE ${sanitizers})
-  target_link_libraries(fuzz_${name} PRIVATE fmt::fmt third_party::flatbuffers third_party::xxhash)
+  add_custom_target(fuzz_${name}
+    COMMAND ${CLFUSE_CLANG} -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+            -I${PROJECT_SOURCE_DIR} -I${CLFUSE_GENERATED_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp ${ARGN} -lfmt
+            -o ${name}
+    COMMAND ./${name} -seed=1 -runs=600000 -max_len=512 -verbosity=0 -print_final_stats=1
+    DEPENDS clfuse_runtime  # for the schema's header
+    VERBATIM USES_TERMINAL)
+  add_dependencies(fuzz fuzz_${name})
 endfunction()
 
-clfuse_fuzzer(tuning_file tuning/tuning_file.cpp support/text.cpp)
 clfuse_fuzzer(program_file runtime/program_file.cpp support/hash.cpp)
-add_dependencies(fuzz_program_file clfuse_runtime)  # for the schema's header
+clfuse_fuzzer(tuning_file tuning/tuning_file.cpp support/text.cpp)

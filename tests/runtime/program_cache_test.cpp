@@ -61,6 +61,12 @@ TEST_CASE("the cache is private, and serves only the same source, options and dr
   }
   CHECK_FALSE(BuildsFromSource(options));
 
+  // A program that came from the cache can go into a cached network.
+  const std::string network = scratch / "network";
+  CHECK_FALSE(BuildsFromSource(
+      {.save_cached_network = true, .cached_network_file_path = network, .cache_dir = options.cache_dir}));
+  CHECK_FALSE(BuildsFromSource({.cached_network_file_path = network, .cache = false}));
+
   driver.Fail("clCreateProgramWithBinary", CL_INVALID_BINARY);
   CHECK(BuildsFromSource(options));
   Plan other = SamplePlan();
