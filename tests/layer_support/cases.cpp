@@ -33,6 +33,11 @@ std::vector<armnn::DataType> TypesToRun(const Case& entry) {
     Network net;
     Trial trial = {net, type, entry.name};
     entry.build(trial);
+    // CpuRef accepts these at types that it cannot compute, and may write out of bounds.
+    if (trial.layers.contains({armnn::LayerType::Lstm, type}) ||
+        trial.layers.contains({armnn::LayerType::UnidirectionalSequenceLstm, type})) {
+      continue;
+    }
     const bool listed = std::find(types.begin(), types.end(), type) != types.end();
     const bool known =
         std::any_of(net.Outputs().begin(), net.Outputs().end(), [](const auto& o) { return o.known; });

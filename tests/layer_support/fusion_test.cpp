@@ -47,6 +47,22 @@ TEST_SUITE("fusion") {
     CHECK(LaunchesOf(net) == 1);
   }
 
+  TEST_CASE("ReduceFp32ToFp16 halves the arena and takes no launch") {
+    Network net;
+    const Value x = net.Convolution(net.Convolution(net.Input(Info({1, 32, 32, 4})), 32), 4);
+    net.Output(x, {}, {.single = 5e-3});
+    const std::vector<Data> reference = RunOnCpuRef(net);
+    const auto report = [&](bool halves) {
+      Session session(net, {.reduce_to_half = halves});
+      CheckOutputs(net, session.Run(), reference);
+      return nlohmann::json::parse(session.Report());
+    };
+    const nlohmann::json singles = report(false);
+    const nlohmann::json halves = report(true);
+    CHECK(halves.at("arena_bytes").get<int>() * 2 == singles.at("arena_bytes").get<int>());
+    CHECK(halves.at("launches") == singles.at("launches"));
+  }
+
   TEST_CASE("transposes around attention take no launch") {
     Network net;
     const auto heads = [&] {

@@ -19,6 +19,7 @@ TEST_SUITE("oclgrind") {
         "BatchMatMul",
         "Reduce Max",
         "Mean",
+        "ArgMax",
         "Softmax along -1",
         "InstanceNormalization NHWC",
         "Pad",
