@@ -17,9 +17,10 @@ size_t BoundaryCount(const Task& task, const Buffers& buffers) {
                              std::ranges::count_if(task.Writes(), is_boundary));
 }
 
-// Tasks of one level read only earlier levels.
-std::map<int, std::vector<Task>> ByLevel(std::vector<Task> tasks, const Buffers& buffers) {
-  std::map<int, std::vector<Task>> levels;
+// Tasks of one level read only earlier levels. Preparation comes first, since a task's weights are packed
+// when the task is reached.
+auto ByLevel(std::vector<Task> tasks, const Buffers& buffers) {
+  std::map<std::pair<bool, int>, std::vector<Task>> levels;
   std::map<int, int> ready;
   for (Task& task : tasks) {
     int level = 0;
@@ -27,7 +28,7 @@ std::map<int, std::vector<Task>> ByLevel(std::vector<Task> tasks, const Buffers&
       if (buffers[buffer].IsFixed() == task.Prepares()) level = std::max(level, ready[buffer]);
     }
     for (const int buffer : task.Writes()) ready[buffer] = std::max(ready[buffer], level + 1);
-    levels[level].push_back(std::move(task));
+    levels[{!task.Prepares(), level}].push_back(std::move(task));
   }
   return levels;
 }

@@ -307,6 +307,11 @@ Cases LstmCases() {
 TEST_SUITE("recurrent") {
   TEST_CASE("LSTM layers") { CheckCases(LstmCases()); }
 
+  TEST_CASE("under a GPU's schedules, weights are packed after the last launch that prepares them") {
+    const ScopedVariables family(std::map<std::string, std::string>{{"CLFUSE_DEVICE_FAMILY", "nvidia"}});
+    CheckCases({{"QuantizedLstm", {kU8}, QuantizedLstm}});
+  }
+
   TEST_CASE("a long sequence takes no more launches than a short one") {
     const auto launches = [](unsigned steps) {
       Network net;
