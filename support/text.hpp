@@ -22,6 +22,7 @@ template <typename Number>
 std::optional<Number> ParseNumber(std::string_view text) {
   Number value{};
   const char* const end = text.data() + text.size();
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it is given the end.
   const auto [stop, error] = std::from_chars(text.data(), end, value);
   if (error != std::errc() || stop != end) return std::nullopt;
   return value;

@@ -59,6 +59,6 @@ inline size_t Occurrences(const std::string& text, const std::string& piece) {
 
 #define CHECK_CONTAINS(text, piece)                                                      \
   do {                                                                                   \
-    const std::string searched = (text);                                                 \
+    const std::string& searched = (text);                                                \
     CHECK_MESSAGE(searched.find(piece) != std::string::npos, "not in this: ", searched); \
   } while (false)
