@@ -72,7 +72,8 @@ cl_int ChangeReferences(const char* name, cl_int (*function)(Object), Object obj
     ++state->calls[name];
     const auto found = state->references.find(object);
     if (found == state->references.end()) return state->Violation(std::string(name) + " on a dead object");
-    if ((found->second += change) == 0) {
+    found->second += change;
+    if (found->second == 0) {
       state->references.erase(found);
       if constexpr (std::is_same_v<Object, cl_mem>) ForgetBuffer(*state, object);
       if constexpr (std::is_same_v<Object, cl_kernel>) state->arguments.erase(object);

@@ -23,7 +23,7 @@ std::string LogOf(auto action) {
   dup2(standard_error, STDERR_FILENO);
   close(standard_error);
   std::string log(1 << 16, '\0');
-  std::rewind(file);
+  CHECK(std::fseek(file, 0, SEEK_SET) == 0);
   log.resize(std::fread(log.data(), 1, log.size(), file));
   std::fclose(file);
   return log;
