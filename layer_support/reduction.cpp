@@ -65,8 +65,8 @@ void LowerArgMinMax(Layer& layer) {
   const Tensor best = ReduceOver(layer.Graph(), reducer, x.Extents(), {axis}, value);
   const Tensor first = FirstPosition(layer.Graph(), best, x.Extents(), axis, [&](const Index& at) {
     const Expr element = value(at);
-    if (!x.encoding.IsFloat()) return element;
-    return Select(Equal(at[axis], 0) && !Equal(element, element), LoadBroadcast(best, at), element);
+    const Expr leading_nan = Equal(at[axis], 0) && !Equal(element, element);
+    return x.encoding.IsFloat() ? Select(leading_nan, LoadBroadcast(best, at), element) : element;
   });
   layer.Compute(first.shape, first);
 }

@@ -5,8 +5,8 @@
 namespace clfuse::test {
 namespace {
 
-Case FilterCase(std::string name, std::vector<armnn::DataType> types, decltype(Convolve)* add, Extents nhwc,
-                Geometry geometry, Filter filter) {
+Case FilterCase(std::string name, std::vector<armnn::DataType> types, decltype(Convolve)* add,
+                const Extents& nhwc, Geometry geometry, Filter filter) {
   return {std::move(name), std::move(types),
           [=](Trial& t) { t.Check(add(t, t.In(InLayout(nhwc, geometry.layout)), geometry, filter)); }};
 }
@@ -36,8 +36,8 @@ void ConnectFully(Trial& t, const Extents& shape, unsigned depth, unsigned chann
              {x, source(weights), source(t.Bias(x, weights.info, channels))});
 }
 
-Case MatMulCase(std::string name, std::vector<armnn::DataType> types, Extents x, Extents y,
-                armnn::BatchMatMulDescriptor d = {}) {
+Case MatMulCase(std::string name, std::vector<armnn::DataType> types, const Extents& x, const Extents& y,
+                const armnn::BatchMatMulDescriptor& d = {}) {
   return {std::move(name), std::move(types), [=](Trial& t) {
             t.Computes(t.net->AddBatchMatMulLayer(d), {t.In(x), t.In(y)}, 12);
           }};

@@ -31,7 +31,7 @@ Case UnaryCase(UnaryOperation operation, Types types, Interval range = {-2, 2}) 
           }};
 }
 
-Case BinaryCase(BinaryOperation operation, Types types, Extents a, Extents b,
+Case BinaryCase(BinaryOperation operation, Types types, const Extents& a, const Extents& b,
                 std::optional<Interval> range = {}) {
   return {armnn::GetBinaryOperationAsCString(operation), std::move(types), [=](Trial& t) {
             t.Computes(t.net->AddElementwiseBinaryLayer(operation), {t.In(a, range), t.In(b, range)}, 4);

@@ -11,8 +11,8 @@ using armnn::PaddingMode;
 using armnn::ResizeMethod;
 using Margins = std::vector<std::pair<unsigned, unsigned>>;
 
-Case PadCase(std::string name, std::vector<armnn::DataType> types, Extents shape, const Margins& margins,
-             PaddingMode mode, float value = 0) {
+Case PadCase(std::string name, std::vector<armnn::DataType> types, const Extents& shape,
+             const Margins& margins, PaddingMode mode, float value = 0) {
   const armnn::PadDescriptor d(margins, value, mode);
   return {std::move(name), std::move(types),
           [=](Trial& t) { t.Moves(t.net->AddPadLayer(d), {t.In(shape)}); }};
@@ -54,7 +54,7 @@ Case DepthCase(std::vector<armnn::DataType> types, armnn::DataLayout layout) {
           }};
 }
 
-Case BatchCase(std::vector<armnn::DataType> types, Extents shape, const Extents& block,
+Case BatchCase(std::vector<armnn::DataType> types, const Extents& shape, const Extents& block,
                const Margins& margins, armnn::DataLayout layout) {
   armnn::SpaceToBatchNdDescriptor to_batch(block, margins);
   armnn::BatchToSpaceNdDescriptor to_space(block, margins);

@@ -28,13 +28,13 @@ class Grower {
   explicit Grower(Network& net) : net_(net) {}
 
   void Grow(unsigned layers) {
-    static constexpr std::array kSteps = {&Grower::Filtered,     &Grower::Filtered,     &Grower::Filtered,
-                                          &Grower::Pooled,       &Grower::Activated,    &Grower::Combined,
-                                          &Grower::Combined,     &Grower::Combined,     &Grower::Reduced,
-                                          &Grower::Normalized,   &Grower::Multiplied,   &Grower::Transposed,
-                                          &Grower::Flattened,    &Grower::Sliced,       &Grower::Padded,
-                                          &Grower::Concatenated, &Grower::Concatenated, &Grower::Resized,
-                                          &Grower::Converted,    &Grower::Indexed,      &Grower::Tiled};
+    static constexpr std::array kSteps = {
+        &Grower::Filtered,     &Grower::Filtered,   &Grower::Filtered,   &Grower::Pooled,
+        &Grower::Activated,    &Grower::Combined,   &Grower::Combined,   &Grower::Combined,
+        &Grower::Reduced,      &Grower::Normalized, &Grower::Multiplied, &Grower::Transposed,
+        &Grower::Flattened,    &Grower::Sliced,     &Grower::Padded,     &Grower::Concatenated,
+        &Grower::Concatenated, &Grower::Resized,    &Grower::Converted,  &Grower::Indexed,
+        &Grower::Tiled,        &Grower::Split,      &Grower::Stacked};
     const armnn::DataType type = OneOf({kF32, kF32, kF32, kF32, kU8, kS8, kF16});
     Keep({net_.Input(Info({OneOf({1U, 1U, 2U, 3U}), Between(2, 11), Between(2, 11), Channels()}, type))},
          "input");
@@ -257,6 +257,34 @@ class Grower {
     Extents multiples(x.value.Shape().size(), 1);
     multiples[AxisOf(x)] = Between(2, 3);
     KeepMoved(x, net_->AddTileLayer(armnn::TileDescriptor(multiples)));
+  }
+
+  void Split(const Grown& x) {
+    const unsigned axis = AxisOf(x);
+    std::array shapes = {x.value.Shape(), x.value.Shape()};
+    if (shapes[0][axis] == 1) return Tiled(x);
+    shapes[0][axis] = Between(1, shapes[0][axis] - 1);
+    shapes[1][axis] -= shapes[0][axis];
+    armnn::ViewsDescriptor views(2, shapes[0].size());
+    views.SetViewOriginCoord(1, axis, shapes[0][axis]);
+    for (unsigned view = 0; view < 2; ++view) {
+      for (unsigned i = 0; i < shapes[view].size(); ++i) views.SetViewSize(view, i, shapes[view][i]);
+    }
+    const std::vector infos = {WithShape(x.value.Info(), shapes[0]), WithShape(x.value.Info(), shapes[1])};
+    for (const Value part : net_.Connect(net_->AddSplitterLayer(views), {x.value}, infos)) {
+      Keep({part, x.slack, x.exact}, "Splitter");
+    }
+  }
+
+  // The result is reshaped to the input's rank, since some layers stop at four axes.
+  void Stacked(const Grown& x) {
+    Extents shape = x.value.Shape();
+    const armnn::StackDescriptor d(Between(0, shape.size()), 2, x.value.Info().GetShape());
+    Value other = x.value;
+    if (Chance(70)) other = net_.Input(WithShape(x.value.Info(), shape));
+    const Value stack = net_.Add(net_->AddStackLayer(d), {other, x.value});
+    shape[AxisOf(x)] *= 2;
+    Keep({net_.Reshape(stack, shape), x.slack, x.exact}, "Stack");
   }
 
   // With every earlier tensor that fits, up to three.

@@ -14,8 +14,8 @@ constexpr auto kCountPadding = armnn::PaddingMethod::IgnoreValue;
 constexpr auto kSkipPadding = armnn::PaddingMethod::Exclude;
 constexpr auto kCeiling = armnn::OutputShapeRounding::Ceiling;
 
-Case PoolCase(std::string name, std::vector<armnn::DataType> types, Extents nhwc,
-              armnn::Pooling2dDescriptor d) {
+Case PoolCase(std::string name, std::vector<armnn::DataType> types, const Extents& nhwc,
+              const armnn::Pooling2dDescriptor& d) {
   return {std::move(name), std::move(types), [=](Trial& t) {
             t.Check(t.Add(t.net->AddPooling2dLayer(d), {t.In(InLayout(nhwc, d.m_DataLayout))}),
                     d.m_PoolType == PoolingAlgorithm::Max ? kExact : Tolerance());
@@ -35,8 +35,8 @@ Case Pool3dCase(PoolingAlgorithm algorithm, std::vector<armnn::DataType> types, 
           }};
 }
 
-Case ReduceCase(ReduceOperation operation, std::vector<armnn::DataType> types, Extents shape, Extents axes,
-                bool keep) {
+Case ReduceCase(ReduceOperation operation, std::vector<armnn::DataType> types, const Extents& shape,
+                Extents axes, bool keep) {
   armnn::ReduceDescriptor d;
   d.m_ReduceOperation = operation;
   d.m_vAxis = std::move(axes);
@@ -59,7 +59,7 @@ armnn::SoftmaxDescriptor SoftmaxAlong(int axis, float beta) {
   return d;
 }
 
-Case SoftmaxCase(std::vector<armnn::DataType> types, Extents shape, int axis, float beta) {
+Case SoftmaxCase(std::vector<armnn::DataType> types, const Extents& shape, int axis, float beta) {
   return {"Softmax along " + std::to_string(axis), std::move(types), [=](Trial& t) {
             // The host forces this quantization on QAsymmU8.
             const armnn::TensorInfo result = t.type == kU8 ? Info({1}, kU8, 1.0F / 256) : t.Result(1);
@@ -111,7 +111,7 @@ Case InstanceNormCase(std::vector<armnn::DataType> types, armnn::DataLayout layo
           }};
 }
 
-Case L2NormCase(std::vector<armnn::DataType> types, Extents shape, armnn::DataLayout layout) {
+Case L2NormCase(std::vector<armnn::DataType> types, const Extents& shape, armnn::DataLayout layout) {
   armnn::L2NormalizationDescriptor d;
   d.m_DataLayout = layout;
   d.m_Eps = 0.1F;
