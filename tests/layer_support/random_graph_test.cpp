@@ -53,6 +53,12 @@ TEST_SUITE("families") {
       first_seed += 100000;
     }
   }
+
+  TEST_CASE("a shared reduction beside another task in one launch") {
+    Network net(3013);
+    GrowRandomGraph(net, kGraphLayers);
+    CheckAgainstCpuRef(net, Poisoned({{"CLFUSE_DEVICE_FAMILY", "adreno"}}));
+  }
 }
 
 }  // namespace clfuse::test
