@@ -25,7 +25,7 @@ void Bindings::ReplaceInput(size_t slot, armnn::ITensorHandle* handle) {
 
 void Bindings::BeginRun() {
   for (size_t i = 0; i < handles_.size(); ++i) {
-    const Access access = i < input_count_ ? Access::kRead : Access::kWrite;
+    const DeviceAccess access = i < input_count_ ? DeviceAccess::kRead : DeviceAccess::kWrite;
     buffers_[i] = &handles_[i]->BeginRun(access, std::span(handles_).first(i));
   }
 }

@@ -37,7 +37,7 @@ class Bindings {
   size_t input_count_;
   // Inputs, then outputs.
   std::vector<TensorHandle*> handles_;
-  std::vector<Buffer*> buffers_;
+  std::vector<DeviceBuffer*> buffers_;
 };
 
 }  // namespace clfuse

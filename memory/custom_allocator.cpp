@@ -39,7 +39,7 @@ std::shared_ptr<void> CustomAllocator::Draw(size_t bytes, size_t alignment) {
           }};
 }
 
-std::unique_ptr<Buffer> CustomAllocator::Allocate(size_t bytes, Usage usage) {
+std::unique_ptr<DeviceBuffer> CustomAllocator::Allocate(size_t bytes, Usage usage) {
   // Whole pages, so that no two imports share one.
   const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
   const size_t drawn_bytes = RoundUp(std::max<size_t>(bytes, 1), page);
@@ -51,7 +51,7 @@ std::unique_ptr<Buffer> CustomAllocator::Allocate(size_t bytes, Usage usage) {
   if (!memory->IsWritable()) Fail("the custom allocator gave a read-only dma-buf");
   if (usage == Usage::kDevice) return importer_.ImportBlock(memory);
 
-  std::unique_ptr<Buffer> buffer = importer_.ImportTensor(memory, Access::kWrite);
+  std::unique_ptr<DeviceBuffer> buffer = importer_.ImportTensor(memory, DeviceAccess::kWrite);
   if (!buffer) importer_.Stage(memory, buffer);
   return buffer;
 }

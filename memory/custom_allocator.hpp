@@ -15,7 +15,7 @@ class CustomAllocator : public Allocator {
   // `importer` must outlive it.
   CustomAllocator(std::shared_ptr<armnn::ICustomAllocator> allocator, Importer& importer);
 
-  std::unique_ptr<Buffer> Allocate(size_t bytes, Usage usage) override;
+  std::unique_ptr<DeviceBuffer> Allocate(size_t bytes, Usage usage) override;
 
  private:
   std::shared_ptr<void> Draw(size_t bytes, size_t alignment);

@@ -24,24 +24,24 @@ void Importer::EnableProtection() {
   protected_copy_ = std::make_unique<cl::Kernel>(ProtectedBuffer::BuildCopyKernel(device));
 }
 
-std::unique_ptr<Buffer> Importer::ImportBlock(const Memory& memory) {
+std::unique_ptr<DeviceBuffer> Importer::ImportBlock(const Memory& memory) {
   std::string refusals;
-  std::unique_ptr<Buffer> buffer = Import(memory, Access::kReadWrite, refusals);
+  std::unique_ptr<DeviceBuffer> buffer = Import(memory, DeviceAccess::kReadWrite, refusals);
   if (!buffer)
     Fail("the device cannot use {} from the custom allocator{}", NameOf(memory->Source()), refusals);
   return buffer;
 }
 
-std::unique_ptr<Buffer> Importer::ImportTensor(const Memory& memory, Access access) {
+std::unique_ptr<DeviceBuffer> Importer::ImportTensor(const Memory& memory, DeviceAccess access) {
   std::string refusals;
-  std::unique_ptr<Buffer> buffer = Import(memory, access, refusals);
+  std::unique_ptr<DeviceBuffer> buffer = Import(memory, access, refusals);
   if (!buffer && memory->Source() == MemorySource::DmaBufProtected) {
     Fail("the device cannot use a protected dma-buf{}", refusals);
   }
   return buffer;
 }
 
-void Importer::Stage(const Memory& memory, std::unique_ptr<Buffer>& staged) {
+void Importer::Stage(const Memory& memory, std::unique_ptr<DeviceBuffer>& staged) {
   if (memory->Source() == MemorySource::DmaBufProtected) {
     Fail("one protected dma-buf cannot hold two tensors of a run");
   }
@@ -55,12 +55,14 @@ void Importer::Stage(const Memory& memory, std::unique_ptr<Buffer>& staged) {
   LogRoute(memory->Source(), Route::kStaged);
 }
 
-std::unique_ptr<Buffer> Importer::Import(const Memory& memory, Access access, std::string& refusals) {
-  const std::string_view transfer = access == Access::kReadWrite ? std::string_view("mapped") : transfer_;
+std::unique_ptr<DeviceBuffer> Importer::Import(const Memory& memory, DeviceAccess access,
+                                               std::string& refusals) {
+  const std::string_view transfer =
+      access == DeviceAccess::kReadWrite ? std::string_view("mapped") : transfer_;
   for (const Route route : RoutesFor(queue_->GetDevice().Info(), memory->Source(), transfer)) {
     if (route == Route::kStaged) break;
     try {
-      std::unique_ptr<Buffer> buffer;
+      std::unique_ptr<DeviceBuffer> buffer;
       if (route == Route::kArm) buffer = ImportByArm(memory);
       if (route == Route::kKhronos) buffer = ImportByKhronos(memory);
       if (route == Route::kHostPointer) buffer = ImportByHostPointer(memory, access);
@@ -74,7 +76,7 @@ std::unique_ptr<Buffer> Importer::Import(const Memory& memory, Access access, st
   return nullptr;
 }
 
-std::unique_ptr<Buffer> Importer::ImportByArm(const Memory& memory) {
+std::unique_ptr<DeviceBuffer> Importer::ImportByArm(const Memory& memory) {
   const Device& device = queue_->GetDevice();
   const auto import =
       reinterpret_cast<decltype(&clImportMemoryARM)>(FindExtensionFunction("clImportMemoryARM"));
@@ -110,7 +112,7 @@ std::unique_ptr<Buffer> Importer::ImportByArm(const Memory& memory) {
   return std::make_unique<ArmBuffer>(queue_, std::move(imported), memory);
 }
 
-std::unique_ptr<Buffer> Importer::ImportByKhronos(const Memory& memory) {
+std::unique_ptr<DeviceBuffer> Importer::ImportByKhronos(const Memory& memory) {
   const Device& device = queue_->GetDevice();
   std::vector<cl_uint> kinds;
   Check(device.Handle().getInfo(CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR, &kinds),
@@ -136,14 +138,15 @@ std::unique_ptr<Buffer> Importer::ImportByKhronos(const Memory& memory) {
   return std::make_unique<ExternalBuffer>(queue_, std::move(imported), memory, acquire, release);
 }
 
-std::unique_ptr<Buffer> Importer::ImportByHostPointer(const Memory& memory, Access access) {
+std::unique_ptr<DeviceBuffer> Importer::ImportByHostPointer(const Memory& memory, DeviceAccess access) {
   memory->BeginCpuAccess();
-  const cl_mem_flags flags = access == Access::kRead ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
+  const cl_mem_flags flags = access == DeviceAccess::kRead ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
   cl_int status = CL_SUCCESS;
   cl::Buffer imported(queue_->GetDevice().Context(), flags | CL_MEM_USE_HOST_PTR, memory->Bytes(),
                       memory->Address(), &status);
   Check(status, "importing memory");
-  if (access == Access::kReadWrite) return std::make_unique<UserBuffer>(queue_, std::move(imported), memory);
+  if (access == DeviceAccess::kReadWrite)
+    return std::make_unique<UserBuffer>(queue_, std::move(imported), memory);
   return std::make_unique<MirroredBuffer>(queue_, std::move(imported), memory);
 }
 

@@ -27,21 +27,21 @@ class Importer {
   void EnableProtection();
 
   // For weights and arenas, which have no staged route. Throws if the driver refuses every other.
-  std::unique_ptr<Buffer> ImportBlock(const Memory& memory);
+  std::unique_ptr<DeviceBuffer> ImportBlock(const Memory& memory);
 
   // For a tensor that kernels use with `access`. Null if only a staged copy is left; protected memory throws.
-  std::unique_ptr<Buffer> ImportTensor(const Memory& memory, Access access);
+  std::unique_ptr<DeviceBuffer> ImportTensor(const Memory& memory, DeviceAccess access);
 
   // Points `staged`, which is null or was filled here for as many bytes, at `memory`.
-  void Stage(const Memory& memory, std::unique_ptr<Buffer>& staged);
+  void Stage(const Memory& memory, std::unique_ptr<DeviceBuffer>& staged);
 
  private:
   // kReadWrite marks a block. Returns null if no route works, and then `refusals` says why.
-  std::unique_ptr<Buffer> Import(const Memory& memory, Access access, std::string& refusals);
+  std::unique_ptr<DeviceBuffer> Import(const Memory& memory, DeviceAccess access, std::string& refusals);
   // These throw Error when the route does not work.
-  std::unique_ptr<Buffer> ImportByArm(const Memory& memory);
-  std::unique_ptr<Buffer> ImportByKhronos(const Memory& memory);
-  std::unique_ptr<Buffer> ImportByHostPointer(const Memory& memory, Access access);
+  std::unique_ptr<DeviceBuffer> ImportByArm(const Memory& memory);
+  std::unique_ptr<DeviceBuffer> ImportByKhronos(const Memory& memory);
+  std::unique_ptr<DeviceBuffer> ImportByHostPointer(const Memory& memory, DeviceAccess access);
   void* FindExtensionFunction(const char* name) const;
   void LogRoute(MemorySource source, Route route);
 

@@ -23,14 +23,14 @@ void TensorHandle::Allocate() {
   if (managed_) OwnBuffer();
 }
 
-Buffer& TensorHandle::OwnBuffer() const {
+DeviceBuffer& TensorHandle::OwnBuffer() const {
   if (!own_) own_ = manager_->GetAllocator().Allocate(info_.GetNumBytes(), Allocator::Usage::kTransfer);
   return *own_;
 }
 
-Buffer& TensorHandle::ImportedBuffer(Access access, std::span<TensorHandle* const> earlier) {
+DeviceBuffer& TensorHandle::ImportedBuffer(DeviceAccess access, std::span<TensorHandle* const> earlier) {
   Imported& import = imports_.back();
-  written_by_kernels_ |= access != Access::kRead;
+  written_by_kernels_ |= access != DeviceAccess::kRead;
   if (written_by_kernels_ && !import.memory->IsWritable()) Fail("an output's dma-buf is read-only");
   // One handle may fill several slots, and must answer each alike.
   earlier = {earlier.begin(), std::ranges::find(earlier, this)};
@@ -48,7 +48,7 @@ Buffer& TensorHandle::ImportedBuffer(Access access, std::span<TensorHandle* cons
 
 void TensorHandle::ReturnImport() {
   Imported& import = imports_.back();
-  if (import.buffer) import.buffer->EndUse(Access::kRead);  // A failed run has not.
+  if (import.buffer) import.buffer->EndUse(DeviceAccess::kRead);  // A failed run has not.
   manager_->GetQueue().Wait();
   import.memory->EndCpuAccess();
   // The application may free it now, and the same address may come back with other pages behind it.

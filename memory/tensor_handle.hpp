@@ -16,7 +16,7 @@ class TensorHandle : public armnn::ITensorHandle {
   TensorHandle(const armnn::TensorInfo& info, std::shared_ptr<MemoryManager> manager, bool managed = true);
 
   // The buffer for the next run. An import that overlaps one of the run's `earlier` tensors is staged.
-  Buffer& BeginRun(Access access, std::span<TensorHandle* const> earlier) {
+  DeviceBuffer& BeginRun(DeviceAccess access, std::span<TensorHandle* const> earlier) {
     return IsImporting() ? ImportedBuffer(access, earlier) : OwnBuffer();
   }
   // After the run, or its failure. An import waits for the device, and is the application's again.
@@ -46,15 +46,15 @@ class TensorHandle : public armnn::ITensorHandle {
     std::shared_ptr<UserMemory> memory;
     // Whether the routes have been tried. If none worked, `buffer` is null.
     bool tried = false;
-    std::unique_ptr<Buffer> buffer;
+    std::unique_ptr<DeviceBuffer> buffer;
   };
 
   void CopyOutTo(void* memory) const override;
   void CopyInFrom(const void* memory) override;
 
   bool IsImporting() const { return !imports_.empty(); }
-  Buffer& OwnBuffer() const;
-  Buffer& ImportedBuffer(Access access, std::span<TensorHandle* const> earlier);
+  DeviceBuffer& OwnBuffer() const;
+  DeviceBuffer& ImportedBuffer(DeviceAccess access, std::span<TensorHandle* const> earlier);
   void ReturnImport();
   void* MapContents() const;
   // Warns and returns null if the memory cannot be imported.
@@ -63,12 +63,12 @@ class TensorHandle : public armnn::ITensorHandle {
   armnn::TensorInfo info_;
   std::shared_ptr<MemoryManager> manager_;
   bool managed_;
-  mutable std::unique_ptr<Buffer> own_;
+  mutable std::unique_ptr<DeviceBuffer> own_;
 
   bool written_by_kernels_ = false;
   // The present import is last. Before it are recent dma-bufs, so that a ring of frames is imported once.
   std::vector<Imported> imports_;
-  std::unique_ptr<Buffer> staged_;
+  std::unique_ptr<DeviceBuffer> staged_;
 };
 
 }  // namespace clfuse

@@ -19,7 +19,8 @@ constexpr int kCopyGroupSize = 64;
 
 UserBuffer::UserBuffer(std::shared_ptr<Queue> queue, cl::Buffer memory,
                        const std::shared_ptr<UserMemory>& user_memory)
-    : UserMemoryHolder{user_memory}, Buffer(std::move(queue), std::move(memory), user_memory->Bytes()) {}
+    : UserMemoryHolder{user_memory},
+      DeviceBuffer(std::move(queue), std::move(memory), user_memory->Bytes()) {}
 
 void* UserBuffer::Map() {
   GetQueue().Wait();
@@ -93,17 +94,17 @@ cl_int ExternalBuffer::SetAcquired(bool acquired) {
 }
 
 void* ExternalBuffer::Map() {
-  EndUse(Access::kRead);  // A failed run may have left it acquired.
+  EndUse(DeviceAccess::kRead);  // A failed run may have left it acquired.
   return UserBuffer::Map();
 }
 
-void MirroredBuffer::BeginUse(Access access) {
+void MirroredBuffer::BeginUse(DeviceAccess access) {
   user->BeginCpuAccess();
-  if (access != Access::kWrite) Write(0, user->Address(), Bytes());
+  if (access != DeviceAccess::kWrite) Write(0, user->Address(), Bytes());
 }
 
-void MirroredBuffer::EndUse(Access access) {
-  if (access == Access::kRead) return;
+void MirroredBuffer::EndUse(DeviceAccess access) {
+  if (access == DeviceAccess::kRead) return;
   Check(GetQueue().Commands().enqueueReadBuffer(Memory(), CL_FALSE, 0, Bytes(), user->Address()),
         "downloading a tensor");
 }

@@ -10,13 +10,13 @@
 
 namespace clfuse {
 
-// A base class, so that it dies after Buffer has waited for the device and released the OpenCL object.
+// A base class, so that it dies after DeviceBuffer has waited for the device and released the OpenCL object.
 struct UserMemoryHolder {
   std::shared_ptr<UserMemory> user;
 };
 
 // As it is, it suits memory that only kernels and OpenCL commands touch.
-class UserBuffer : protected UserMemoryHolder, public Buffer {
+class UserBuffer : protected UserMemoryHolder, public DeviceBuffer {
  public:
   UserBuffer(std::shared_ptr<Queue> queue, cl::Buffer memory, const std::shared_ptr<UserMemory>& user_memory);
 
@@ -40,7 +40,7 @@ class ProtectedBuffer : public UserBuffer {
   ProtectedBuffer(std::shared_ptr<Queue> queue, cl::Buffer memory,
                   const std::shared_ptr<UserMemory>& user_memory, cl::Kernel copy);
 
-  void BeginUse(Access access) override { written_by_kernels_ |= access != Access::kRead; }
+  void BeginUse(DeviceAccess access) override { written_by_kernels_ |= access != DeviceAccess::kRead; }
   void Write(size_t offset, const void* data, size_t bytes) override;
   // For an ordinary input, gives ordinary memory that Unmap copies in. Throws for what kernels have written.
   void* Map() override;
@@ -61,8 +61,8 @@ class ExternalBuffer : public UserBuffer {
                  const std::shared_ptr<UserMemory>& user_memory, Command acquire, Command release);
   ~ExternalBuffer() override { SetAcquired(false); }
 
-  void BeginUse(Access /*access*/) override { Check(SetAcquired(true), "acquiring a dma-buf"); }
-  void EndUse(Access /*access*/) override { Check(SetAcquired(false), "releasing a dma-buf"); }
+  void BeginUse(DeviceAccess /*access*/) override { Check(SetAcquired(true), "acquiring a dma-buf"); }
+  void EndUse(DeviceAccess /*access*/) override { Check(SetAcquired(false), "releasing a dma-buf"); }
   void* Map() override;
 
  private:
@@ -83,8 +83,8 @@ class MirroredBuffer : public UserBuffer {
   // Only for a staged copy, between runs.
   void Mirror(std::shared_ptr<UserMemory> user_memory) { user = std::move(user_memory); }
 
-  void BeginUse(Access access) override;
-  void EndUse(Access access) override;
+  void BeginUse(DeviceAccess access) override;
+  void EndUse(DeviceAccess access) override;
 };
 
 }  // namespace clfuse

@@ -29,23 +29,23 @@ void* EnqueueMap(Queue& queue, const cl::Buffer& memory, cl_map_flags flags, siz
 
 // For shared memory. It is mapped between runs, and the maps are enqueued behind the kernels, so a run waits
 // once.
-class MappedBuffer : public Buffer {
+class MappedBuffer : public DeviceBuffer {
  public:
   MappedBuffer(const std::shared_ptr<Queue>& queue, size_t bytes)
-      : Buffer(queue, CreateMemory(*queue, CL_MEM_ALLOC_HOST_PTR, bytes), bytes) {}
+      : DeviceBuffer(queue, CreateMemory(*queue, CL_MEM_ALLOC_HOST_PTR, bytes), bytes) {}
 
   ~MappedBuffer() override {
     if (address_ != nullptr) GetQueue().Commands().enqueueUnmapMemObject(Memory(), address_);
   }
 
-  void BeginUse(Access access) override {
-    if (access != Access::kRead) map_flags_ = CL_MAP_READ;  // A tensor has one writer.
+  void BeginUse(DeviceAccess access) override {
+    if (access != DeviceAccess::kRead) map_flags_ = CL_MAP_READ;  // A tensor has one writer.
     if (address_ == nullptr) return;
     Check(GetQueue().Commands().enqueueUnmapMemObject(Memory(), address_), "unmapping a buffer");
     address_ = nullptr;
   }
 
-  void EndUse(Access /*access*/) override { EnsureMapped(); }
+  void EndUse(DeviceAccess /*access*/) override { EnsureMapped(); }
 
   void* Map() override {
     EnsureMapped();
@@ -64,10 +64,10 @@ class MappedBuffer : public Buffer {
 
 // For a discrete GPU. The host sees pinned memory that stays mapped, and copies travel in the queue with the
 // kernels.
-class StagedBuffer : public Buffer {
+class StagedBuffer : public DeviceBuffer {
  public:
   StagedBuffer(const std::shared_ptr<Queue>& queue, size_t bytes)
-      : Buffer(queue, CreateMemory(*queue, 0, bytes), bytes),
+      : DeviceBuffer(queue, CreateMemory(*queue, 0, bytes), bytes),
         pinned_(CreateMemory(*queue, CL_MEM_ALLOC_HOST_PTR, bytes)),
         address_(EnqueueMap(*queue, pinned_, CL_MAP_READ | CL_MAP_WRITE, bytes)) {}
 
@@ -76,8 +76,8 @@ class StagedBuffer : public Buffer {
     GetQueue().Drain();
   }
 
-  void BeginUse(Access access) override {
-    if (access != Access::kRead) {
+  void BeginUse(DeviceAccess access) override {
+    if (access != DeviceAccess::kRead) {
       written_by_kernels_ = stale_on_host_ = true;
     } else if (mapped_since_use_ && !written_by_kernels_) {
       Write(0, address_, Bytes());
@@ -86,8 +86,8 @@ class StagedBuffer : public Buffer {
   }
 
   // A tensor that the host did not look at last time only passes between subgraphs, and stays on the device.
-  void EndUse(Access access) override {
-    if (access != Access::kRead && std::exchange(mapped_since_use_, false)) Download();
+  void EndUse(DeviceAccess access) override {
+    if (access != DeviceAccess::kRead && std::exchange(mapped_since_use_, false)) Download();
   }
 
   void* Map() override {
@@ -116,9 +116,9 @@ class DeviceAllocator : public Allocator {
  public:
   DeviceAllocator(std::shared_ptr<Queue> queue, bool mapped) : queue_(std::move(queue)), mapped_(mapped) {}
 
-  std::unique_ptr<Buffer> Allocate(size_t bytes, Usage usage) override {
+  std::unique_ptr<DeviceBuffer> Allocate(size_t bytes, Usage usage) override {
     if (usage == Usage::kDevice)
-      return std::make_unique<Buffer>(queue_, CreateMemory(*queue_, 0, bytes), bytes);
+      return std::make_unique<DeviceBuffer>(queue_, CreateMemory(*queue_, 0, bytes), bytes);
     if (mapped_) return std::make_unique<MappedBuffer>(queue_, bytes);
     return std::make_unique<StagedBuffer>(queue_, bytes);
   }
@@ -130,20 +130,20 @@ class DeviceAllocator : public Allocator {
 
 }  // namespace
 
-Buffer::Buffer(std::shared_ptr<Queue> queue, cl::Buffer memory, size_t bytes)
+DeviceBuffer::DeviceBuffer(std::shared_ptr<Queue> queue, cl::Buffer memory, size_t bytes)
     : queue_(std::move(queue)),
       memory_(std::make_unique<cl::Buffer>(std::move(memory))),
       bytes_(bytes),
       serial_(++last_buffer_serial) {}
 
-Buffer::~Buffer() { queue_->Drain(); }
+DeviceBuffer::~DeviceBuffer() { queue_->Drain(); }
 
-void Buffer::Write(size_t offset, const void* data, size_t bytes) {
+void DeviceBuffer::Write(size_t offset, const void* data, size_t bytes) {
   if (bytes == 0) return;
   Check(queue_->Commands().enqueueWriteBuffer(*memory_, CL_FALSE, offset, bytes, data), "uploading a tensor");
 }
 
-void* Buffer::Map() { Fail("the host cannot map memory that is only for the device"); }
+void* DeviceBuffer::Map() { Fail("the host cannot map memory that is only for the device"); }
 
 std::unique_ptr<Allocator> MakeDeviceAllocator(std::shared_ptr<Queue> queue, const Options& options) {
   const bool mapped = options.transfer == "auto" ? queue->GetDevice().Info().shares_host_memory

@@ -13,7 +13,7 @@ class Buffer;
 namespace clfuse {
 
 // What the kernels of a run do with a buffer.
-enum class Access : uint8_t { kRead, kWrite, kReadWrite };
+enum class DeviceAccess : uint8_t { kRead, kWrite, kReadWrite };
 
 // Memory that kernels can use, tied to one queue. Subclasses say how it passes between the host and the
 // device:
@@ -26,13 +26,13 @@ enum class Access : uint8_t { kRead, kWrite, kReadWrite };
 //
 // One buffer may fill several slots of a run, so BeginUse and EndUse may each come several times in a row.
 // After a failure any call may follow any other.
-class Buffer {
+class DeviceBuffer {
  public:
-  Buffer(std::shared_ptr<Queue> queue, cl::Buffer memory, size_t bytes);
-  Buffer(const Buffer&) = delete;
-  Buffer& operator=(const Buffer&) = delete;
+  DeviceBuffer(std::shared_ptr<Queue> queue, cl::Buffer memory, size_t bytes);
+  DeviceBuffer(const DeviceBuffer&) = delete;
+  DeviceBuffer& operator=(const DeviceBuffer&) = delete;
   // Waits for the device. A subclass that gives memory back must do so itself first: see Queue::Drain.
-  virtual ~Buffer();
+  virtual ~DeviceBuffer();
 
   const cl::Buffer& Memory() const { return *memory_; }
   size_t Bytes() const { return bytes_; }
@@ -40,8 +40,8 @@ class Buffer {
   uint64_t Serial() const { return serial_; }
 
   // These only enqueue, and must neither wait nor allocate.
-  virtual void BeginUse(Access /*access*/) {}
-  virtual void EndUse(Access /*access*/) {}
+  virtual void BeginUse(DeviceAccess /*access*/) {}
+  virtual void EndUse(DeviceAccess /*access*/) {}
 
   // Between BeginUse and EndUse: puts `data` there for the kernels that follow. It must live until the next
   // wait.
@@ -74,7 +74,7 @@ class Allocator {
 
   virtual ~Allocator() = default;
   // The buffer may outlive the allocator.
-  virtual std::unique_ptr<Buffer> Allocate(size_t bytes, Usage usage) = 0;
+  virtual std::unique_ptr<DeviceBuffer> Allocate(size_t bytes, Usage usage) = 0;
 };
 
 // The driver's own memory. Follows the option Transfer.

@@ -19,17 +19,17 @@ struct Executable::Slot {
   };
 
   Block block;
-  std::unique_ptr<Buffer> owned;
+  std::unique_ptr<DeviceBuffer> owned;
   // Of an input or output, only during a run.
-  Buffer* buffer = nullptr;
+  DeviceBuffer* buffer = nullptr;
   // The buffer that `arguments` were last set to.
   uint64_t serial = 0;
   // Those of the Run stage.
   std::vector<Argument> arguments;
 
-  Access RunAccess() const {
-    if (block.role == Block::Role::kOutput) return Access::kWrite;
-    return block.role == Block::Role::kArena ? Access::kReadWrite : Access::kRead;
+  DeviceAccess RunAccess() const {
+    if (block.role == Block::Role::kOutput) return DeviceAccess::kWrite;
+    return block.role == Block::Role::kArena ? DeviceAccess::kReadWrite : DeviceAccess::kRead;
   }
 };
 
@@ -74,7 +74,7 @@ Executable::Step Executable::MakeStep(const Plan& plan, const Launch& launch,
 void Executable::Prepare(const Plan& plan, const Programs& programs) {
   for (const Slot& slot : slots_) {
     if (!slot.owned) continue;
-    slot.owned->BeginUse(Access::kReadWrite);
+    slot.owned->BeginUse(DeviceAccess::kReadWrite);
     if (!poison_.empty()) slot.owned->Write(0, poison_.data(), slot.block.bytes);
   }
   for (const Upload& upload : plan.uploads) {
@@ -84,7 +84,7 @@ void Executable::Prepare(const Plan& plan, const Programs& programs) {
   for (const Launch& launch : plan.prepare)
     Enqueue(steps.emplace_back(MakeStep(plan, launch, programs)), nullptr);
   for (const Slot& slot : slots_) {
-    if (slot.owned) slot.owned->EndUse(Access::kReadWrite);
+    if (slot.owned) slot.owned->EndUse(DeviceAccess::kReadWrite);
   }
   queue_->Wait();
 
@@ -124,7 +124,7 @@ void Executable::Submit(Buffers inputs, Buffers outputs, size_t repeats, std::ve
   for (const Slot& slot : slots_) {
     if (slot.arguments.empty()) continue;
     slot.buffer->BeginUse(slot.RunAccess());
-    if (!poison_.empty() && slot.RunAccess() != Access::kRead)
+    if (!poison_.empty() && slot.RunAccess() != DeviceAccess::kRead)
       slot.buffer->Write(0, poison_.data(), slot.block.bytes);
   }
   for (size_t round = 0; round < repeats; ++round) {

@@ -25,7 +25,7 @@ struct LaunchTime {
 // time.
 class Executable {
  public:
-  using Buffers = std::span<Buffer* const>;
+  using Buffers = std::span<DeviceBuffer* const>;
 
   // Uploads the weights, runs the Prepare stage and waits, so it needs none of its arguments but the queue
   // afterwards. `programs` has built the plan. Follows the options FlushInterval and Poison.

@@ -84,7 +84,7 @@ bool Works(std::string_view skeleton, ir::DataType type, const DeviceProfile& pr
     return allocator->Allocate(plan.blocks[block].bytes, Allocator::Usage::kTransfer);
   };
   const std::array operands{allocate(plan.inputs[0]), allocate(plan.inputs[1])};
-  const std::unique_ptr<Buffer> product = allocate(plan.outputs[0]);
+  const std::unique_ptr<DeviceBuffer> product = allocate(plan.outputs[0]);
   for (size_t i = 0; i < operands.size(); ++i) {
     WriteOperand(static_cast<int>(i), type, operands.at(i)->Map());
     operands.at(i)->Unmap();

@@ -40,7 +40,7 @@ class Track {
         queue_(std::make_shared<Queue>(device, options_)),
         allocator_(MakeDeviceAllocator(queue_, options_)) {
     for (const size_t block : plan.inputs) {
-      Buffer* input = inputs_.emplace_back(Allocate(plan.blocks[block]));
+      DeviceBuffer* input = inputs_.emplace_back(Allocate(plan.blocks[block]));
       FillSeeded({static_cast<std::byte*>(input->Map()), input->Bytes()}, plan.blocks[block].type,
                  inputs_.size());
       input->Unmap();
@@ -83,7 +83,7 @@ class Track {
   }
 
  private:
-  Buffer* Allocate(const Block& block) {
+  DeviceBuffer* Allocate(const Block& block) {
     return buffers_.emplace_back(allocator_->Allocate(block.bytes, Allocator::Usage::kTransfer)).get();
   }
 
@@ -91,9 +91,9 @@ class Track {
   bool fast_math_;
   std::shared_ptr<Queue> queue_;
   std::unique_ptr<Allocator> allocator_;
-  std::vector<std::unique_ptr<Buffer>> buffers_;
-  std::vector<Buffer*> inputs_;
-  std::vector<Buffer*> outputs_;
+  std::vector<std::unique_ptr<DeviceBuffer>> buffers_;
+  std::vector<DeviceBuffer*> inputs_;
+  std::vector<DeviceBuffer*> outputs_;
   std::vector<ir::DataType> output_types_;
   std::vector<std::vector<std::byte>> expected_;
 };

@@ -47,9 +47,9 @@ Plan Network::CompileAndBuild(const ir::Graph& graph) {
 
 // Drivers finish compiling a kernel at its first launch, and that time belongs to the load.
 void Network::WarmUp(const Plan& plan, Executable& executable) {
-  std::vector<std::unique_ptr<Buffer>> owned;
+  std::vector<std::unique_ptr<DeviceBuffer>> owned;
   const auto allocate = [&](const std::vector<size_t>& blocks) {
-    std::vector<Buffer*> buffers;
+    std::vector<DeviceBuffer*> buffers;
     for (const size_t block : blocks) {
       owned.push_back(memory_->GetAllocator().Allocate(plan.blocks[block].bytes, Allocator::Usage::kDevice));
       buffers.push_back(owned.back().get());

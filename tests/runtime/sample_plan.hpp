@@ -51,18 +51,20 @@ struct LoadedPlan {
     executable = std::make_unique<Executable>(plan, programs, queue, *allocator, options);
   }
 
-  std::unique_ptr<Buffer> NewTensor() const {
+  std::unique_ptr<DeviceBuffer> NewTensor() const {
     return allocator->Allocate(kSampleItems * sizeof(float), Allocator::Usage::kTransfer);
   }
 
-  void Enqueue(Buffer& from, Buffer& to) const { executable->Run(std::array{&from}, std::array{&to}); }
+  void Enqueue(DeviceBuffer& from, DeviceBuffer& to) const {
+    executable->Run(std::array{&from}, std::array{&to});
+  }
 
-  static void Fill(Buffer& buffer, float value) {
+  static void Fill(DeviceBuffer& buffer, float value) {
     std::fill_n(static_cast<float*>(buffer.Map()), kSampleItems, value);
     buffer.Unmap();
   }
 
-  static float Last(Buffer& buffer) {
+  static float Last(DeviceBuffer& buffer) {
     const float value = static_cast<const float*>(buffer.Map())[kSampleItems - 1];
     buffer.Unmap();
     return value;
@@ -79,8 +81,8 @@ struct LoadedPlan {
   std::shared_ptr<Queue> queue;
   std::unique_ptr<Allocator> allocator;
   Programs programs;
-  std::unique_ptr<Buffer> input;
-  std::unique_ptr<Buffer> output;
+  std::unique_ptr<DeviceBuffer> input;
+  std::unique_ptr<DeviceBuffer> output;
   std::unique_ptr<Executable> executable;
 };
 
