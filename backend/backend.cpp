@@ -11,6 +11,12 @@
 #include "workloads/workload_factory.hpp"
 
 namespace clfuse {
+namespace {
+
+// One network may use both plugins, and the host keeps one factory for each id.
+std::string HandleFactoryId() { return fmt::format("ClFuse/{}/TensorHandleFactory", kBackendId); }
+
+}  // namespace
 
 const armnn::BackendId& Backend::GetId() const {
   static const auto* const id = new armnn::BackendId(kBackendId);
@@ -38,7 +44,8 @@ bool Backend::UseCustomMemoryAllocator(std::shared_ptr<armnn::ICustomAllocator> 
                                        armnn::Optional<std::string&> reason) {
   if (allocator && IsKnown(allocator->GetMemorySourceType())) return true;
   if (reason.has_value())
-    reason.value() = "GpuAcc needs an allocator of Malloc, DmaBuf or DmaBufProtected memory";
+    reason.value() =
+        fmt::format("{} needs an allocator of Malloc, DmaBuf or DmaBufProtected memory", kBackendId);
   return false;
 }
 
@@ -61,12 +68,12 @@ armnn::OptimizationViews Backend::OptimizeSubgraphView(const armnn::SubgraphView
 }
 
 std::vector<armnn::ITensorHandleFactory::FactoryId> Backend::GetHandleFactoryPreferences() const {
-  return {TensorHandleFactory::Id()};
+  return {HandleFactoryId()};
 }
 
 void Backend::RegisterTensorHandleFactories(armnn::TensorHandleFactoryRegistry& registry) {
   BeginDeclinedList();  // Every Optimize makes this call once, before it asks about any layer.
-  registry.RegisterFactory(std::make_unique<TensorHandleFactory>());
+  registry.RegisterFactory(std::make_unique<TensorHandleFactory>(HandleFactoryId()));
 }
 
 Backend::IWorkloadFactoryPtr Backend::CreateWorkloadFactory(armnn::TensorHandleFactoryRegistry& registry,
@@ -79,14 +86,14 @@ Backend::IWorkloadFactoryPtr Backend::CreateWorkloadFactory(armnn::TensorHandleF
   auto network = std::make_shared<Network>(runtime->device, ResolveOptions(runtime->options, options), memory,
                                            DeclinedOnThisThread()->Layers());
   registry.RegisterMemoryManager(network->Memory());
-  registry.RegisterFactory(std::make_unique<TensorHandleFactory>(network->Memory()));
-  registry.RegisterCopyAndImportFactoryPair(TensorHandleFactory::Id(), TensorHandleFactory::Id());
+  registry.RegisterFactory(std::make_unique<TensorHandleFactory>(HandleFactoryId(), network->Memory()));
+  registry.RegisterCopyAndImportFactoryPair(HandleFactoryId(), HandleFactoryId());
   return std::make_unique<WorkloadFactory>(std::move(network));
 }
 
 Backend::IWorkloadFactoryPtr Backend::CreateWorkloadFactory(
     const IMemoryManagerSharedPtr& /*manager*/) const {
-  throw armnn::UnimplementedException("GpuAcc runs whole subgraphs: use Optimize and LoadNetwork");
+  throw armnn::UnimplementedException("clfuse runs whole subgraphs: use Optimize and LoadNetwork");
 }
 
 }  // namespace clfuse

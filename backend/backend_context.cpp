@@ -11,8 +11,7 @@
 namespace clfuse {
 namespace {
 
-constexpr const char* kNoContextReason =
-    "no Arm NN runtime has accepted GpuAcc: see Arm NN's log for its protected mode or custom allocator";
+constexpr const char* kRejectionAdvice = "see Arm NN's log for its protected mode or custom allocator";
 
 struct LiveRuntimes {
   std::mutex mutex;
@@ -39,7 +38,7 @@ RuntimeState OpenRuntime(const armnn::IRuntime::CreationOptions& creation) {
     state.device = Device::Open(options.device);
   } catch (const Error& error) {
     state.no_device_reason = error.what();
-    Warn("GpuAcc will leave every layer to the next backend: {}", error.what());
+    Warn("{} will leave every layer to the next backend: {}", kBackendId, error.what());
   }
   return state;
 }
@@ -79,14 +78,14 @@ std::string WhyUnavailable() {
   for (const RuntimeState* state : Live().states) {
     if (state->device) return "";
   }
-  return Live().states.empty() ? kNoContextReason : Live().states.back()->no_device_reason;
+  if (!Live().states.empty()) return Live().states.back()->no_device_reason;
+  return fmt::format("no Arm NN runtime has accepted {}: {}", kBackendId, kRejectionAdvice);
 }
 
 std::shared_ptr<const RuntimeState> ClaimLoadingRuntime() {
   std::shared_ptr<const RuntimeState> state = std::exchange(loading_runtime, {}).lock();
-  if (!state)
-    Fail("this runtime has not accepted GpuAcc: see Arm NN's log for its protected mode or custom allocator");
-  if (!state->device) Fail("this runtime has no device for GpuAcc: {}", state->no_device_reason);
+  if (!state) Fail("this runtime has not accepted {}: {}", kBackendId, kRejectionAdvice);
+  if (!state->device) Fail("this runtime has no device for {}: {}", kBackendId, state->no_device_reason);
   return state;
 }
 

@@ -1,6 +1,8 @@
-// All that the plugin exports.
+// All that a plugin exports. Only this file is compiled once for each id.
 #include "backend/backend.hpp"
 #include "workloads/subgraph.hpp"
+
+const char* const clfuse::kBackendId = CLFUSE_BACKEND_ID;
 
 #pragma GCC visibility push(default)
 extern "C" {

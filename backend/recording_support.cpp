@@ -1,6 +1,7 @@
 #include "backend/recording_support.hpp"
 
 #include "backend/backend_context.hpp"
+#include "backend/depthwise_weights.hpp"
 #include "support/log.hpp"
 
 namespace clfuse {
@@ -19,20 +20,16 @@ bool RecordingSupport::IsLayerSupported(
     const armnn::Optional<armnn::QuantizedLstmInputParamsInfo>& quantized_lstm,
     armnn::Optional<std::string&> reason) const {
   std::string why = WhyUnavailable();
-  if (why.empty()) {
-    // If it cannot be lowered after all, Optimize fails and says why.
-    if (CannotFallBack(type, descriptor)) return true;
-    if (LayerSupport::IsLayerSupported(type, infos, descriptor, lstm, quantized_lstm, why)) return true;
+  if (why.empty() && IsNchwDepthwise(type, descriptor)) {
+    // It must run here or nowhere. If it cannot be lowered after all, Optimize fails and says why.
+    if (HostPermutesForUs()) return true;
+    if (!WeightOrderOf(infos.at(2), infos.at(1))) why = kUnknownWeightOrder;
   }
+  if (why.empty() && LayerSupport::IsLayerSupported(type, infos, descriptor, lstm, quantized_lstm, why))
+    return true;
   RecordDeclined(type, why);
   if (reason.has_value()) reason.value() = why;
   return false;
-}
-
-bool CannotFallBack(armnn::LayerType type, const armnn::BaseDescriptor& descriptor) {
-  return type == armnn::LayerType::DepthwiseConvolution2d &&
-         static_cast<const armnn::DepthwiseConvolution2dDescriptor&>(descriptor).m_DataLayout ==
-             armnn::DataLayout::NCHW;
 }
 
 void BeginDeclinedList() { ThreadsList() = std::make_shared<DeclinedList>(); }

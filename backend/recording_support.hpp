@@ -18,10 +18,6 @@ class RecordingSupport : public LayerSupport {
                         armnn::Optional<std::string&> reason) const override;
 };
 
-// Once we hold any layer, the host permutes the weights of all NCHW depthwise convolutions, and CpuRef then
-// computes them wrong without a word. Such a layer must run here or nowhere.
-bool CannotFallBack(armnn::LayerType type, const armnn::BaseDescriptor& descriptor);
-
 // Optimize runs on one thread, so each thread has the list of its latest.
 void BeginDeclinedList();
 void RecordDeclined(armnn::LayerType type, const std::string& reason);

@@ -1,6 +1,8 @@
 # How a folder becomes a target.
 
-set(CLFUSE_PLUGIN_DIR ${PROJECT_BINARY_DIR}/backends)
+# In the cache, so that a project that fetches this one sees what find_package(clfuse) would give it.
+set(CLFUSE_PLUGIN_DIR ${PROJECT_BINARY_DIR}/backends CACHE INTERNAL "The folder of the GpuAcc plugin")
+set(CLFUSE_BESIDE_DIR ${PROJECT_BINARY_DIR}/beside CACHE INTERNAL "The folder of the ClFuse plugin")
 set(CLFUSE_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${CLFUSE_GENERATED_DIR})
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include ${CLFUSE_GENERATED_DIR})
@@ -14,11 +16,8 @@ endfunction()
 # clfuse_library(NAME LIBRARY...): the current folder as the static library clfuse_NAME.
 function(clfuse_library name)
   clfuse_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+  list(FILTER sources EXCLUDE REGEX "/entry_points\\.cpp$")  # see clfuse_plugin
   add_library(clfuse_${name} STATIC ${sources})
-  if(NOT sources)
-    file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-    target_sources(clfuse_${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
-  endif()
   target_link_libraries(clfuse_${name} PUBLIC ${ARGN})
 endfunction()
 
@@ -52,17 +51,20 @@ function(clfuse_schemas target pattern)
   endforeach()
 endfunction()
 
-# clfuse_plugin(TARGET FILE LIBRARY): all of LIBRARY as the Arm NN dynamic backend backends/FILE.so.
-function(clfuse_plugin target file library)
+# clfuse_plugin(TARGET ID FOLDER): the Arm NN dynamic backend FOLDER/ClFuse_ID_backend.so, which answers to ID.
+function(clfuse_plugin target id folder)
   set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
-  add_library(${target} MODULE $<TARGET_OBJECTS:${library}>)
-  target_link_libraries(${target} PRIVATE ${library})
+  add_library(${target} MODULE entry_points.cpp)
+  target_compile_definitions(${target} PRIVATE CLFUSE_BACKEND_ID="${id}")
+  target_link_libraries(${target} PRIVATE clfuse_backend)
   # Without nodelete, an optimized network or an exception that outlives the Arm NN runtime points at unmapped code.
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports},-z,nodelete,-z,defs)
   set_target_properties(${target} PROPERTIES
-    PREFIX "" OUTPUT_NAME ${file} LIBRARY_OUTPUT_DIRECTORY ${CLFUSE_PLUGIN_DIR} LINK_DEPENDS ${exports})
-endfunction()
+    PREFIX "" OUTPUT_NAME ClFuse_${id}_backend LIBRARY_OUTPUT_DIRECTORY ${folder} LINK_DEPENDS ${exports})
 
-# Arm NN searches one folder for backends, so the fallback must be there too.
-file(MAKE_DIRECTORY ${CLFUSE_PLUGIN_DIR})
-file(CREATE_LINK ${ArmNN_CPUREF} ${CLFUSE_PLUGIN_DIR}/Arm_CpuRef_backend.so SYMBOLIC)
+  # Arm NN searches one folder for backends, so the fallback must be there too.
+  file(MAKE_DIRECTORY ${folder})
+  if(ArmNN_CPUREF)
+    file(CREATE_LINK ${ArmNN_CPUREF} ${folder}/Arm_CpuRef_backend.so SYMBOLIC)
+  endif()
+endfunction()

@@ -24,7 +24,7 @@ MemoryManager::MemoryManager(std::shared_ptr<Queue> queue, const Options& option
 }
 
 void MemoryManager::CheckImportable(MemorySource source) const {
-  if (!IsKnown(source)) Fail("GpuAcc cannot use {}", NameOf(source));
+  if (!IsKnown(source)) Fail("clfuse cannot use {}", NameOf(source));
   if (protected_ && source != MemorySource::DmaBufProtected) {
     Fail("a network in protected memory cannot work in {}: use DmaBufProtected", NameOf(source));
   }

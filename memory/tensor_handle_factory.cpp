@@ -5,11 +5,6 @@
 
 namespace clfuse {
 
-const armnn::ITensorHandleFactory::FactoryId& TensorHandleFactory::Id() {
-  static const auto* const id = new FactoryId("ClFuse/TensorHandleFactory");
-  return *id;
-}
-
 std::unique_ptr<armnn::ITensorHandle> TensorHandleFactory::CreateTensorHandle(const armnn::TensorInfo& info,
                                                                               bool managed) const {
   if (!manager_) Fail("tensor handles can be made only while a network loads");

@@ -9,11 +9,9 @@ namespace clfuse {
 
 class TensorHandleFactory : public armnn::ITensorHandleFactory {
  public:
-  static const FactoryId& Id();
-
   // Optimize registers a factory only to ask what it can do, and that one has no manager.
-  explicit TensorHandleFactory(std::shared_ptr<MemoryManager> manager = nullptr)
-      : manager_(std::move(manager)) {}
+  explicit TensorHandleFactory(FactoryId id, std::shared_ptr<MemoryManager> manager = nullptr)
+      : id_(std::move(id)), manager_(std::move(manager)) {}
 
   using armnn::ITensorHandleFactory::CreateTensorHandle;
   std::unique_ptr<armnn::ITensorHandle> CreateTensorHandle(const armnn::TensorInfo& info,
@@ -31,7 +29,7 @@ class TensorHandleFactory : public armnn::ITensorHandleFactory {
     return nullptr;
   }
 
-  const FactoryId& GetId() const override { return Id(); }
+  const FactoryId& GetId() const override { return id_; }
   bool SupportsSubTensors() const override { return false; }
   armnn::MemorySourceFlags GetImportFlags() const override;
   armnn::MemorySourceFlags GetExportFlags() const override { return GetImportFlags(); }
@@ -40,6 +38,7 @@ class TensorHandleFactory : public armnn::ITensorHandleFactory {
                                                  armnn::CapabilityClass kind) override;
 
  private:
+  FactoryId id_;
   std::shared_ptr<MemoryManager> manager_;
 };
 

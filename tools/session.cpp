@@ -67,8 +67,8 @@ armnn::IRuntimePtr CreateRuntime(const Target& target) {
   armnn::IRuntime::CreationOptions options;
   options.m_DynamicBackendsPath = target.Folder();
   if (!std::filesystem::is_directory(target.Folder())) Fail("there is no backend folder {}", target.Folder());
-  armnn::BackendOptions gpu(
-      "GpuAcc", {{"TuningLevel", target.tuning_level}, {"KernelProfilingEnabled", target.profile}});
+  armnn::BackendOptions gpu(target.backends.front(), {{"TuningLevel", target.tuning_level},
+                                                      {"KernelProfilingEnabled", target.profile}});
   if (!target.tuning_file.empty()) gpu.AddOption({"TuningFile", target.tuning_file});
   options.m_BackendOptions.push_back(gpu);
   armnn::IRuntimePtr runtime = armnn::IRuntime::Create(options);
@@ -93,7 +93,7 @@ Session::Session(const Model& model, std::vector<Tensor> inputs, const Target& t
   ReadReport();
   // Timing or checking the fallback in the plugin's name would mislead.
   if (target.IsOurs() && report_.is_null())
-    Fail("the clfuse plugin was not used: this Arm NN has its own GpuAcc");
+    Fail("the clfuse plugin was not used: this Arm NN has its own GpuAcc. Use --on ClFuse,CpuRef");
   if (target.IsOurs() && report_["device"].is_null())
     Fail("{}", report_.value("no_device_reason", "no device"));
 

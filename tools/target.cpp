@@ -7,12 +7,12 @@ namespace clfuse::tools {
 
 std::string Target::Folder() const {
   if (!folder.empty()) return std::filesystem::absolute(folder);
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / "backends";
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() /
+         (backends.front() == "ClFuse" ? "beside" : "backends");
 }
 
 bool Target::IsOurs() const {
-  return backends.front() == "GpuAcc" && preload.empty() &&
-         std::filesystem::exists(Folder() + "/ClFuse_GpuAcc_backend.so");
+  return preload.empty() && std::filesystem::exists(Folder() + "/ClFuse_" + backends.front() + "_backend.so");
 }
 
 void ForgetPreloaded(const Target& target) {

@@ -9,7 +9,7 @@ namespace clfuse::tools {
 struct Target {
   // In order of preference.
   std::vector<std::string> backends{"GpuAcc", "CpuRef"};
-  // The folder of dynamic backends; by default, the one beside this program.
+  // The folder of dynamic backends; by default, the one by this program that has the first backend.
   std::string folder;
   // A library that registers a backend as it is loaded.
   std::string preload;

@@ -8,7 +8,8 @@
 
 namespace clfuse {
 
-inline constexpr const char* kBackendId = "GpuAcc";
+// "GpuAcc" or "ClFuse". Each plugin defines it, and the two differ in nothing else.
+extern const char* const kBackendId;
 
 // What a PreCompiled layer carries from Optimize to LoadNetwork. Copies of an optimized network share it.
 struct Subgraph {

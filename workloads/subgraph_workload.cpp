@@ -41,7 +41,7 @@ void SubgraphWorkload::Execute() const {
 }
 
 void SubgraphWorkload::ExecuteAsync(armnn::experimental::ExecutionData& /*data*/) {
-  throw armnn::UnimplementedException("GpuAcc does not support AsyncExecution");
+  throw armnn::UnimplementedException("clfuse does not support AsyncExecution");
 }
 
 void SubgraphWorkload::ReplaceInputTensorHandle(armnn::ITensorHandle* handle, unsigned int slot) {

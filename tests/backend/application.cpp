@@ -43,6 +43,7 @@ std::vector<Data> Infer(armnn::IRuntime& runtime, armnn::NetworkId id, const Net
     inputs.emplace_back(inputs.size(), armnn::ConstTensor(info, input.bytes.data()));
   }
   std::vector<Data> results;
+  results.reserve(network.Outputs().size());  // `outputs` points into them
   armnn::OutputTensors outputs;
   for (const Network::Expectation& output : network.Outputs()) {
     results.push_back({output.info, std::vector(output.info.GetNumBytes(), std::byte{0xff})});

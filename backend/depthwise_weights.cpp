@@ -1,0 +1,28 @@
+#include "backend/depthwise_weights.hpp"
+
+#include <string_view>
+
+#include "workloads/subgraph.hpp"
+
+namespace clfuse {
+
+bool IsNchwDepthwise(armnn::LayerType type, const armnn::BaseDescriptor& descriptor) {
+  return type == armnn::LayerType::DepthwiseConvolution2d &&
+         static_cast<const armnn::DepthwiseConvolution2dDescriptor&>(descriptor).m_DataLayout ==
+             armnn::DataLayout::NCHW;
+}
+
+bool HostPermutesForUs() { return std::string_view(kBackendId) == "GpuAcc"; }
+
+std::optional<WeightOrder> WeightOrderOf(const armnn::TensorInfo& weights, const armnn::TensorInfo& output) {
+  for (const armnn::TensorShape& shape : {weights.GetShape(), output.GetShape()}) {
+    const bool is_known = shape.GetDimensionality() == armnn::Dimensionality::Specified;
+    if (!is_known || shape.GetNumDimensions() != 4 || !shape.AreAllDimensionsSpecified()) return {};
+  }
+  const auto has_channels = [&](unsigned axis) { return weights.GetShape()[axis] == output.GetShape()[1]; };
+  if (has_channels(1) + has_channels(2) + has_channels(3) != 1) return {};
+  if (has_channels(3)) return WeightOrder::kOriginal;
+  return has_channels(1) ? WeightOrder::kPermuted : WeightOrder::kPermutedTwice;
+}
+
+}  // namespace clfuse

@@ -1,0 +1,2 @@
+clfuse_test(backend)
+add_dependencies(backend_tests clfuse_beside_plugin)
