@@ -4,3 +4,6 @@ foreach(name custom_allocator frame_ring)
   target_link_libraries(${name} PRIVATE ArmNN::ArmNN)
   add_dependencies(${name} clfuse_plugin)
 endforeach()
+
+add_executable(classify classify/classify.cpp)
+target_link_libraries(classify PRIVATE clfuse::clfuse ArmNN::TfLiteParser)

@@ -13,9 +13,6 @@ target_compile_definitions(clfuse_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASS
 # What the tests that go through Arm NN and the plugin share. They find the plugin in CLFUSE_PLUGIN_DIR.
 clfuse_sources(sources harness)
 add_library(clfuse_harness STATIC ${sources})
-if(NOT sources)
-  target_sources(clfuse_harness PRIVATE main.cpp)
-endif()
 target_link_libraries(clfuse_harness PUBLIC clfuse_test_main clfuse_support ArmNN::ArmNN nlohmann_json::nlohmann_json)
 target_compile_definitions(clfuse_harness PUBLIC CLFUSE_PLUGIN_DIR="${CLFUSE_RUN_DIR}/backends")
 

@@ -1,0 +1,4 @@
+if(NOT CLFUSE_PORTABLE AND NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME install COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/work
+                                -P ${CMAKE_CURRENT_SOURCE_DIR}/install_test.cmake)
+endif()

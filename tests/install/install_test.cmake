@@ -1,0 +1,25 @@
+# Installs BUILD under WORK, moves the prefix, and then uses the command and the CMake package from there.
+function(run)
+  execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE output ECHO_OUTPUT_VARIABLE COMMAND_ERROR_IS_FATAL ANY)
+  set(output "${output}" PARENT_SCOPE)
+endfunction()
+
+function(expect_plugins_in_prefix)
+  string(FIND "${output}" "${prefix}/" position)
+  if(position EQUAL -1)
+    message(FATAL_ERROR "The plugin did not come from ${prefix}")
+  endif()
+endfunction()
+
+set(prefix "${WORK}/moved prefix")
+file(REMOVE_RECURSE ${WORK})
+run(${CMAKE_COMMAND} --install ${BUILD} --prefix ${WORK}/prefix)
+file(RENAME ${WORK}/prefix ${prefix})
+
+run(${prefix}/bin/clfuse devices)
+expect_plugins_in_prefix()
+
+run(${CMAKE_COMMAND} -G Ninja -S ${CMAKE_CURRENT_LIST_DIR}/application -B ${WORK}/build -DCMAKE_PREFIX_PATH=${prefix})
+run(${CMAKE_COMMAND} --build ${WORK}/build)
+run(${WORK}/build/application)
+expect_plugins_in_prefix()
