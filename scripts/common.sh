@@ -34,7 +34,14 @@ install_packages() {
   ((${#missing[@]})) || return 0
   note "Installing ${missing[*]}"
   update_package_lists
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends --no-remove \
+    "${missing[@]}" >/dev/null
+}
+
+# download_packages FOLDER PACKAGE...
+download_packages() {
+  local download=(env --chdir="$1" apt-get download -qq -o APT::Sandbox::User="$(id -un)" "${@:2}")
+  "${download[@]}" || { update_package_lists && "${download[@]}"; }
 }
 
 # One unreachable source must not stop us: what we need may well come from another.
