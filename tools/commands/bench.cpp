@@ -23,7 +23,7 @@ std::string LabelOf(const Target& target) {
 Target ParsePeer(const std::string& text, const Target& ours) {
   const size_t at = text.find('@');
   Target peer{.backends = {text.substr(0, at)},
-              .folder = ours.folder,
+              .folder = ours.Folder(),
               .fp16 = ours.fp16,
               .fast_math = ours.fast_math};
   if (at == std::string::npos) return peer;

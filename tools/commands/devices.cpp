@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <armnn/BackendRegistry.hpp>
 #include <armnn/Version.hpp>
 
 #include "memory/route.hpp"
@@ -69,6 +70,10 @@ int Devices(const Arguments& arguments) {
     Options options;
     ApplyEnvironment(options);
     result["selected"] = SelectDevice(devices, options.device).index;
+    if (armnn::BackendRegistryInstance().IsBackendRegistered("GpuAcc"))
+      Fail(
+          "this Arm NN has its own GpuAcc, and skips clfuse's. Use the backend ClFuse, or see "
+          "docs/migration.md");
     CreateRuntime(arguments.target);
     if (!arguments.target.IsOurs()) Fail("the GpuAcc in {} is not clfuse's", arguments.target.Folder());
   } catch (const NoDevice& error) {
