@@ -46,7 +46,9 @@ install(FILES LICENSE TYPE DOC RENAME copyright)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/clfuse)
 set(generated ${PROJECT_BINARY_DIR}/package/clfuse-config)
-configure_package_config_file(cmake/clfuse-config.cmake.in ${generated}.cmake INSTALL_DESTINATION ${package_dir}
-                              PATH_VARS CLFUSE_INSTALL_DIR CMAKE_INSTALL_INCLUDEDIR NO_CHECK_REQUIRED_COMPONENTS_MACRO)
+# Any prefix works. Naming /usr makes the file also work when it is found through the link /lib.
+configure_package_config_file(cmake/clfuse-config.cmake.in ${generated}.cmake
+  INSTALL_PREFIX /usr INSTALL_DESTINATION ${package_dir} PATH_VARS CLFUSE_INSTALL_DIR CMAKE_INSTALL_INCLUDEDIR
+  NO_CHECK_REQUIRED_COMPONENTS_MACRO)
 write_basic_package_version_file(${generated}-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${generated}.cmake ${generated}-version.cmake cmake/FindArmNN.cmake DESTINATION ${package_dir})
