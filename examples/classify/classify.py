@@ -31,7 +31,10 @@ def classify(model: str, data: bytes, backends: str) -> tuple[int, float]:
     outputs = ann.make_output_tensors([result])
     runtime.EnqueueWorkload(network_id, inputs, outputs)
     scores = ann.workload_tensors_to_ndarray(outputs)[0]
-    return int(scores.argmax()), float(scores.max())
+    score = float(scores.max())
+    if result[1].IsQuantized():
+        score = (score - result[1].GetQuantizationOffset()) * result[1].GetQuantizationScale()
+    return int(scores.argmax()), score
 
 
 def main() -> None:
