@@ -9,6 +9,7 @@
 #include "compiler/passes/split_reductions.hpp"
 #include "compiler/passes/stages.hpp"
 #include "compiler/passes/tasks.hpp"
+#include "compiler/schedule/advisor.hpp"
 #include "compiler/trial.hpp"
 
 namespace clfuse {
@@ -30,15 +31,24 @@ std::vector<Task> Fuse(const ir::Graph& graph, Buffers& buffers, const DevicePro
   return tasks;
 }
 
-Schedule Choose(const Task& task, const std::vector<TaskGroup>& earlier, const Setting& setting,
-                ScheduleChooser* chooser) {
-  const std::vector<Schedule> schedules = RankSchedules(task, setting);
-  if (chooser == nullptr || task.Prepares() || schedules.size() == 1) return schedules.front();
+// Lets the chooser pick among `schedules` for one task of the launch.
+Schedule Ask(ScheduleChooser& chooser, const TaskGroup& launch, size_t part,
+             const std::vector<Schedule>& schedules, const std::vector<TaskGroup>& earlier,
+             const Setting& setting) {
+  const Task& task = launch[part].task;
   ScheduleChoice choice{.key = KeyOf(task, setting), .candidates = {}, .trial = [&](size_t candidate) {
-                          return TrialPlan({task, schedules.at(candidate)}, earlier, setting);
+                          TaskGroup trial = launch;
+                          trial[part].schedule = schedules.at(candidate);
+                          return TrialPlan(trial, earlier, setting);
                         }};
   std::ranges::transform(schedules, std::back_inserter(choice.candidates), Describe);
-  return schedules.at(chooser->Choose(choice));
+  if (std::holds_alternative<TileSchedule>(schedules.front())) {
+    choice.features = [&](size_t candidate) {
+      const TileProblem problem = TileProblem::Of(task.stages.front(), setting.buffers);
+      return Features::Of(problem, std::get<TileSchedule>(schedules.at(candidate)), setting).Describe();
+    };
+  }
+  return schedules.at(chooser.Choose(choice));
 }
 
 void ChooseSchedules(TaskGroup& launch, const std::vector<TaskGroup>& earlier, Setting setting,
@@ -52,9 +62,16 @@ void ChooseSchedules(TaskGroup& launch, const std::vector<TaskGroup>& earlier, S
   if (launch.size() > 1) setting.group_size = setting.GroupSizes().front();
   // Work-groups start in order, so the longest task goes first.
   std::ranges::stable_sort(launch, std::greater{}, busy_ns);
+
+  std::vector<std::vector<Schedule>> ranked;
   for (ScheduledTask& scheduled : launch) {
     setting.share = busy_ns(scheduled) / total_ns;
-    scheduled.schedule = Choose(scheduled.task, earlier, setting, chooser);
+    scheduled.schedule = ranked.emplace_back(RankSchedules(scheduled.task, setting)).front();
+  }
+  for (size_t part = 0; chooser != nullptr && part < launch.size(); ++part) {
+    if (launch[part].task.Prepares() || ranked[part].size() == 1) continue;
+    setting.share = busy_ns(launch[part]) / total_ns;
+    launch[part].schedule = Ask(*chooser, launch, part, ranked[part], earlier, setting);
   }
 }
 

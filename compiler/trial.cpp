@@ -48,10 +48,13 @@ std::string KeyOf(const Task& task, const Setting& setting) {
                      hash);
 }
 
-Plan TrialPlan(const ScheduledTask& trial, const std::vector<TaskGroup>& earlier, const Setting& setting) {
-  const std::vector<int> reads = trial.task.Reads();
+Plan TrialPlan(const TaskGroup& trial, const std::vector<TaskGroup>& earlier, const Setting& setting) {
+  Task whole;
+  for (const ScheduledTask& part : trial)
+    std::ranges::copy(part.task.stages, std::back_inserter(whole.stages));
+  const std::vector<int> reads = whole.Reads();
   std::set<int> needed(reads.begin(), reads.end());
-  std::vector<TaskGroup> launches{{trial}};
+  std::vector<TaskGroup> launches{trial};
   for (auto launch = earlier.rbegin(); launch != earlier.rend(); ++launch) {
     const Task& task = launch->front().task;
     if (!task.Prepares() || std::ranges::none_of(task.Writes(), [&](int id) { return needed.contains(id); }))
@@ -61,7 +64,7 @@ Plan TrialPlan(const ScheduledTask& trial, const std::vector<TaskGroup>& earlier
   }
 
   static const std::vector<std::string> kNoLayers;
-  Interface interface { {}, trial.task.Writes(), kNoLayers };
+  Interface interface { {}, whole.Writes(), kNoLayers };
   Buffers buffers = setting.buffers;
   for (const int id : interface.outputs) buffers[id].kind = Buffer::Kind::kOutput;
   for (const int id : reads) {
@@ -70,7 +73,9 @@ Plan TrialPlan(const ScheduledTask& trial, const std::vector<TaskGroup>& earlier
     interface.inputs.push_back(id);
   }
   for (TaskGroup& launch : launches) {
-    for (Stage& stage : launch.front().task.stages) stage.layers.clear();
+    for (ScheduledTask& part : launch) {
+      for (Stage& stage : part.task.stages) stage.layers.clear();
+    }
   }
   return Assemble(launches, std::move(buffers), interface, setting.device, setting.fast_math);
 }

@@ -13,6 +13,6 @@ namespace clfuse {
 std::string KeyOf(const Task& task, const Setting& setting);
 
 // ScheduleChoice::trial: `trial` alone, after those launches of `earlier` that prepare its weights.
-Plan TrialPlan(const ScheduledTask& trial, const std::vector<TaskGroup>& earlier, const Setting& setting);
+Plan TrialPlan(const TaskGroup& trial, const std::vector<TaskGroup>& earlier, const Setting& setting);
 
 }  // namespace clfuse

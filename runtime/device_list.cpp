@@ -21,7 +21,7 @@ struct TypicalDevice {
 
 constexpr TypicalDevice kTypicalDevices[] = {
     {DeviceFamily::kCpu, "cpu", 8, 4096, 32 << 10, 8},
-    {DeviceFamily::kNvidia, "nvidia", 132, 1024, 48 << 10, 1},
+    {DeviceFamily::kNvidia, "nvidia", 132, 256, 48 << 10, 1},
     {DeviceFamily::kMali, "mali", 4, 384, 32 << 10, 4},
     {DeviceFamily::kAdreno, "adreno", 6, 1024, 32 << 10, 1},
     {DeviceFamily::kOtherGpu, "other", 16, 256, 16 << 10, 1},
@@ -47,8 +47,11 @@ DotProduct DotProductOf(const DeviceInfo& info) {
 }
 
 DeviceProfile ProfileOf(const cl::Device& device, const DeviceInfo& info) {
-  const size_t group_size = std::min({Query<CL_DEVICE_MAX_WORK_GROUP_SIZE>(device),
-                                      Query<CL_DEVICE_MAX_WORK_ITEM_SIZES>(device).at(0), size_t{4096}});
+  const size_t group_size =
+      std::min({Query<CL_DEVICE_MAX_WORK_GROUP_SIZE>(device),
+                Query<CL_DEVICE_MAX_WORK_ITEM_SIZES>(device).at(
+                    0),  // NVIDIA's driver allows every kernel 256, whatever it says of the device.
+                size_t{FamilyOf(info) == DeviceFamily::kNvidia ? 256U : 4096U}});
   const cl_device_fp_config floats = Query<CL_DEVICE_SINGLE_FP_CONFIG>(device);
   return {
       .family = FamilyOf(info),
@@ -212,6 +215,7 @@ DeviceProfile ProfileAs(const DeviceProfile& real, std::string_view family) {
     profile.max_group_size = std::min(real.max_group_size, typical.max_group_size);
     profile.local_memory_bytes = std::min(real.local_memory_bytes, typical.local_memory_bytes);
     profile.float_vector_width = typical.float_vector_width;
+    profile.has_matrix_instructions = false;
     // Those two families mostly have a dot product, and their schedules for it should run anywhere too.
     const bool has_dots = typical.family == DeviceFamily::kNvidia || typical.family == DeviceFamily::kMali;
     if (has_dots && real.dot_product == DotProduct::kNone) profile.dot_product = DotProduct::kPortable;

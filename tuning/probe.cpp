@@ -15,12 +15,15 @@ namespace {
 constexpr int kProbeSize = 32;
 constexpr int kProbeElements = kProbeSize * kProbeSize;
 
-// Whole numbers of either sign, which every type holds and multiplies exactly.
-int ProbeValue(int operand, int place) { return (place * 37 + operand * 101) % 251 - 125; }
+// Whole numbers of either sign: all bytes but a few, or small floats.
+int ProbeValue(int operand, int place, ir::DataType type) {
+  const int count = type == ir::DataType::kS8 ? 251 : 23;
+  return (place * 37 + operand * 101) % count - count / 2;
+}
 
 void WriteOperand(int operand, ir::DataType type, void* data) {
   for (int place = 0; place < kProbeElements; ++place) {
-    const int value = ProbeValue(operand, place);
+    const int value = ProbeValue(operand, place, type);
     if (type == ir::DataType::kS8) static_cast<int8_t*>(data)[place] = static_cast<int8_t>(value);
     if (type == ir::DataType::kF16)
       static_cast<uint16_t*>(data)[place] = FloatToHalf(static_cast<float>(value));
@@ -28,12 +31,12 @@ void WriteOperand(int operand, ir::DataType type, void* data) {
   }
 }
 
-bool IsTheProduct(const int32_t* got) {
+bool IsTheProduct(const int32_t* got, ir::DataType type) {
   for (int place = 0; place < kProbeElements; ++place) {
     int expected = 0;
     for (int term = 0; term < kProbeSize; ++term) {
-      expected += ProbeValue(0, place / kProbeSize * kProbeSize + term) *
-                  ProbeValue(1, place % kProbeSize * kProbeSize + term);
+      expected += ProbeValue(0, place / kProbeSize * kProbeSize + term, type) *
+                  ProbeValue(1, place % kProbeSize * kProbeSize + term, type);
     }
     if (got[place] != expected) return false;
   }
@@ -53,7 +56,10 @@ ir::Graph ProbeGraph(ir::DataType type) {
       [&](const ir::Index& at, const ir::Index& tap) {
         return right({at[1], tap[0]});
       });
-  graph.AddOutput(graph.AddMap(shape, ir::DataType::kS32, product));
+  // The second term is zero. With it, the kernel converts halves as real ones do.
+  graph.AddOutput(graph.AddMap(shape, ir::DataType::kS32, [&](const ir::Index& at) {
+    return product(at) + (RoundToHalf(left(at)) - left(at));
+  }));
   return graph;
 }
 
@@ -91,7 +97,7 @@ bool Works(std::string_view skeleton, ir::DataType type, const DeviceProfile& pr
   }
   Executable(plan, programs, queue, *allocator, options)
       .Run(std::array{operands[0].get(), operands[1].get()}, std::array{product.get()});
-  const bool right = IsTheProduct(static_cast<const int32_t*>(product->Map()));
+  const bool right = IsTheProduct(static_cast<const int32_t*>(product->Map()), type);
   product->Unmap();
   if (!right) Fail("the answer is wrong");
   return true;

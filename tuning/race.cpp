@@ -5,6 +5,7 @@
 
 #include "runtime/executable.hpp"
 #include "support/log.hpp"
+#include "tuning/head_start.hpp"
 #include "tuning/trial_data.hpp"
 
 namespace clfuse {
@@ -38,7 +39,8 @@ class Track {
       : options_(TrialOptions(options)),
         fast_math_(options.fast_math),
         queue_(std::make_shared<Queue>(device, options_)),
-        allocator_(MakeDeviceAllocator(queue_, options_)) {
+        allocator_(MakeDeviceAllocator(queue_, options_)),
+        head_start_(device, queue_, *allocator_) {
     for (const size_t block : plan.inputs) {
       DeviceBuffer* input = inputs_.emplace_back(Allocate(plan.blocks[block]));
       FillSeeded({static_cast<std::byte*>(input->Map()), input->Bytes()}, plan.blocks[block].type,
@@ -70,7 +72,8 @@ class Track {
   // The median of back-to-back runs. `estimate` sets how many.
   double Time(Executable& executable, double estimate) {
     const auto repeats =
-        static_cast<size_t>(std::clamp(kTimingMicroseconds / std::max(estimate, 1.0), 1.0, kMostRepeats));
+        static_cast<size_t>(std::clamp(kTimingMicroseconds / std::max(estimate, 1.0), 2.0, kMostRepeats));
+    head_start_.Enqueue();
     std::vector<double> totals;
     for (const std::vector<LaunchTime>& round : executable.Time(inputs_, outputs_, repeats)) {
       double& total = totals.emplace_back(-kLaunchMicroseconds);
@@ -91,6 +94,7 @@ class Track {
   bool fast_math_;
   std::shared_ptr<Queue> queue_;
   std::unique_ptr<Allocator> allocator_;
+  HeadStart head_start_;
   std::vector<std::unique_ptr<DeviceBuffer>> buffers_;
   std::vector<DeviceBuffer*> inputs_;
   std::vector<DeviceBuffer*> outputs_;

@@ -114,8 +114,9 @@ void Tuner::Tune(const ScheduleChoice& choice) {
     return;
   }
   for (const auto& [candidate, microseconds] : race.microseconds) {
-    Append(options_.tuning_log, fmt::format("clfuse-tuning-log-1\t{}\t{}\t{:.3f}\t{}", choice.key,
-                                            choice.candidates[candidate], microseconds, device_name_));
+    Append(options_.tuning_log, fmt::format("clfuse-tuning-log-1\t{}\t{}\t{:.3f}\t{}\t{}", choice.key,
+                                            choice.candidates[candidate], microseconds, device_name_,
+                                            choice.features ? choice.features(candidate) : ""));
   }
   const TuningResult& result =
       stored_[choice.key] = {choice.key, choice.candidates[race.winner], options_.tuning_level,

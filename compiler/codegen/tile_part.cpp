@@ -4,11 +4,13 @@
 #include "compiler/codegen/parts.hpp"
 #include "compiler/codegen/skeleton.hpp"
 #include "compiler/kernels/tile.cl.hpp"
+#include "compiler/kernels/tile_chained.cl.hpp"
 #include "compiler/kernels/tile_dots.cl.hpp"
 #include "compiler/kernels/tile_lanes.cl.hpp"
 #include "compiler/kernels/tile_matrix.cl.hpp"
 #include "compiler/kernels/tile_registers.cl.hpp"
 #include "compiler/kernels/tile_staged.cl.hpp"
+#include "compiler/passes/cost.hpp"
 #include "compiler/schedule/narrow_operands.hpp"
 #include "support/arithmetic.hpp"
 
@@ -61,7 +63,7 @@ class TileGenerator {
 
     blanks_.Set("sum_terms", SumTerms());
     blanks_.Set("finish_vector", FinishVector());
-    writer_.NeedScratch(tile_.LocalBytes(static_cast<int64_t>(SizeOf(StorageOf(type)))));
+    writer_.NeedScratch(tile_.LocalBytes(view_.Depth(), static_cast<int64_t>(SizeOf(SumType()))));
     return {blanks_.Fill(kernels::kTile), view_.Batches() * row_tiles_ * panels_};
   }
 
@@ -84,6 +86,8 @@ class TileGenerator {
         return SumByMatrixInstructions();
       case TileSchedule::Kind::kDots:
         return SumByDots();
+      case TileSchedule::Kind::kChained:
+        return SumChained();
       default:
         return SumInRegisters();
     }
@@ -96,6 +100,13 @@ class TileGenerator {
   Expr Rhs(const Expr& operand, std::vector<Digit> layout) {
     layout.insert(layout.begin(), {panel_, tile_.GroupColumns(), 0});
     return packer_.Rhs(operand, view_, batch_, layout);
+  }
+
+  ir::DataType SumType() const { return StorageOf(product_.lhs->type); }
+
+  void SetReads(const Expr& lhs, const Expr& rhs, int rhs_width, ir::DataType type) {
+    blanks_.Set("read_lhs", Emitter(writer_, tile_.depth).DefineStored("lhs", lhs, type).Text());
+    blanks_.Set("read_rhs", Emitter(writer_, rhs_width).DefineStored("rhs", rhs, type).Text());
   }
 
   // The inner loop is one run of the last reduced axis, if the slices share that evenly.
@@ -131,9 +142,7 @@ class TileGenerator {
                                         loops.slice,
                                         item,
                                         {Lane(tile_.width), 1, 0}});
-    blanks_.Set("read_lhs",
-                Emitter(writer_, tile_.depth).Define("lhs", Lhs(product_.lhs, loops.step)).Text());
-    blanks_.Set("read_rhs", Emitter(writer_, tile_.width).Define("rhs", rhs).Text());
+    SetReads(Lhs(product_.lhs, loops.step), rhs, tile_.width, SumType());
     return blanks_.Fill(kernels::kTileRegisters);
   }
 
@@ -144,10 +153,29 @@ class TileGenerator {
                                         {across, tile_.width, 0},
                                         {Lane(tile_.width), 1, 0}});
     const Expr lhs = Lhs(product_.lhs, writer_.Declare("inner", steps));
-    blanks_.Set("read_lhs", Emitter(writer_, tile_.depth).Define("lhs", lhs).Text());
-    blanks_.Set("read_rhs", Emitter(writer_, tile_.width).Define("rhs", rhs).Text());
+    SetReads(lhs, rhs, tile_.width, SumType());
     blanks_.Set("STEPS", steps).Set("CHUNKS", CeilDiv(steps, int64_t{tile_.split} * tile_.unroll));
     return blanks_.Fill(kernels::kTileStaged);
+  }
+
+  std::string SumChained() {
+    const int64_t steps = view_.Depth() / tile_.depth;
+    const int64_t turn_terms = int64_t{4} * tile_.split;
+    const int64_t turns = CeilDiv(view_.Depth(), turn_terms);
+    const Expr lhs = Lhs(product_.lhs, writer_.Declare("inner", steps));
+    const Digit item = DeclareItem();
+    const Digit slice{writer_.Declare("slice", tile_.split), 0, 4};
+    const Expr rhs = Rhs(product_.rhs, {{writer_.Declare("turn", turns), 0, turn_terms},
+                                        {writer_.Declare("d", 4), 0, 1},
+                                        DeclareVector(),
+                                        slice,
+                                        item,
+                                        {Lane(tile_.width), 1, 0}});
+    SetReads(lhs, rhs, tile_.width, SumType());
+    blanks_.Set("STEPS", steps).Set("TURNS", turns).Set("FOUR_TERMS", TypeName(lhs->type, 4));
+    // A window has enough loads in flight by itself.
+    blanks_.Set("FILL_UNROLL", WorkOf({lhs}) > kWindowWork ? 1 : 4);
+    return blanks_.Fill(kernels::kTileChained);
   }
 
   std::string SumByMatrixInstructions() {
@@ -165,15 +193,12 @@ class TileGenerator {
                                         {FloorMod(eighth, 2), 1, 0},
                                         quarter,
                                         {Lane(tile_.depth), 0, 1}});
-    // Sixteen bytes of either. The instruction cuts a float down to tf32, so half a step is added first.
+    // A read is sixteen bytes.
     const bool halves = tile_.depth == 8;
     const ir::DataType type = halves ? ir::DataType::kF16 : ir::DataType::kF32;
     blanks_.Set("INSTRUCTION", halves ? "m16n8k16.row.col.f32.f16.f16" : "m16n8k8.row.col.f32.tf32.tf32");
-    blanks_.Set("ROUNDED", halves ? "" : "0x1000u + ");
-    blanks_.Set(
-        "read_lhs",
-        Emitter(writer_, tile_.depth).DefineStored("lhs", Lhs(product_.lhs, loops.step), type).Text());
-    blanks_.Set("read_rhs", Emitter(writer_, tile_.depth).DefineStored("rhs", rhs, type).Text());
+
+    SetReads(Lhs(product_.lhs, loops.step), rhs, tile_.depth, type);
     return blanks_.Fill(kernels::kTileMatrix);
   }
 

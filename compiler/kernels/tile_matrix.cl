@@ -8,10 +8,16 @@ const int slice = thread / (8 * $ITEMS) % $SPLIT;
 const int item = warp_column * 4 + quarter;
 const int band = thread / (8 * $ITEMS * $SPLIT) * 8 + eighth;
 
-#define MMA(upper, lower, a0, a1, a2, a3, b0, b1)                                                          \
+#define MMA(upper, lower, a_upper, a_lower, b)                                                            \
   asm("mma.sync.aligned.$INSTRUCTION.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
-      : "+f"((upper)[0]), "+f"((upper)[1]), "+f"((lower)[0]), "+f"((lower)[1])                             \
-      : "r"(a0), "r"(a1), "r"(a2), "r"(a3), "r"(b0), "r"(b1))
+      : "+f"((upper)[0]), "+f"((upper)[1]), "+f"((lower)[0]), "+f"((lower)[1])                            \
+      : "r"((a_upper)[0]), "r"((a_lower)[0]), "r"((a_upper)[1]), "r"((a_lower)[1]), "r"((b)[0]), "r"((b)[1]))
+// The instruction would cut a float down to tf32, which biases every sum. So floats are rounded first.
+#if $DEPTH == 4
+#define ROUND(word) asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(word) : "f"(as_float(word)))
+#else
+#define ROUND(word)
+#endif
 float products[$ROWS][$VECTORS][2][2] = {{{{0}}}};
 
 #pragma unroll 1
@@ -22,31 +28,35 @@ for (int outer = 0; outer < $OUTER_STEPS; ++outer) {
     const bool present = $STEPS % (4 * $SPLIT) == 0 || wanted < $STEPS;
     const int inner = present ? wanted : $STEPS - 1;
 
-    uint4 left[$ROWS];
+    uint left[$ROWS][4];
 #pragma unroll
     for (int r = 0; r < $ROWS; ++r) {
       const int row = min(first_row + band * $ROWS + r, $ALL_ROWS - 1);
       $read_lhs;
-      left[r] = present ? $ROUNDED(as_uint4(lhs)) : (uint4)(0);
+      vstore4(present ? as_uint4(lhs) : (uint4)(0), 0, left[r]);
+#pragma unroll
+      for (int w = 0; w < 4; ++w) ROUND(left[r][w]);
     }
 #pragma unroll
     for (int v = 0; v < $VECTORS; ++v) {
 #pragma unroll
       for (int pair = 0; pair < 2; ++pair) {
         $read_rhs;
-        const uint4 right = present ? $ROUNDED(as_uint4(rhs)) : (uint4)(0);
+        uint right[4];
+        vstore4(present ? as_uint4(rhs) : (uint4)(0), 0, right);
+#pragma unroll
+        for (int w = 0; w < 4; ++w) ROUND(right[w]);
 #pragma unroll
         for (int r = 0; r < $ROWS; r += 2) {
-          MMA(products[r][v][pair], products[r + 1][v][pair], left[r].x, left[r + 1].x, left[r].y, left[r + 1].y,
-              right.x, right.y);
-          MMA(products[r][v][pair], products[r + 1][v][pair], left[r].z, left[r + 1].z, left[r].w, left[r + 1].w,
-              right.z, right.w);
+          MMA(products[r][v][pair], products[r + 1][v][pair], left[r], left[r + 1], right);
+          MMA(products[r][v][pair], products[r + 1][v][pair], left[r] + 2, left[r + 1] + 2, right + 2);
         }
       }
     }
   }
 }
 #undef MMA
+#undef ROUND
 
 #pragma unroll
 for (int r = 0; r < $ROWS; ++r) {

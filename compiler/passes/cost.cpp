@@ -1,5 +1,7 @@
 #include "compiler/passes/cost.hpp"
 
+#include <algorithm>
+
 namespace clfuse {
 namespace {
 
@@ -33,12 +35,13 @@ Machine Machine::Of(const DeviceProfile& device) {
   const double units = device.compute_units;
   switch (device.family) {
     case DeviceFamily::kCpu:
-      return {units, 15000, 20, 25, 20, 16};
+      // Its contractions read the left operand without vectors.
+      return {units, 15000, 20, 25, 20, 16, 2};
     case DeviceFamily::kMali:
     case DeviceFamily::kAdreno:
-      return {units, 20000, 2000, 20, 15, 8};
+      return {units, 20000, 2000, 20, 15, 8, 8};
     default:
-      return {units, 5000, 1000, 90, 15 * units, 8};
+      return {units, 5000, 1000, 90, 15 * units, 8, 32};
   }
 }
 
@@ -64,6 +67,16 @@ size_t NodeCount(const std::vector<ir::Expr>& roots) {
   size_t count = 0;
   Visit(roots, [&](const ir::Expr& /*expr*/) { ++count; });
   return count;
+}
+
+size_t NodeCount(const Stage& stage) {
+  return NodeCount(stage.CoreExpressions()) + NodeCount(stage.StoredValues());
+}
+
+size_t BoundaryCount(const Task& task, const Buffers& buffers) {
+  const auto is_boundary = [&](int id) { return buffers[id].IsBoundary(); };
+  return static_cast<size_t>(std::ranges::count_if(task.Reads(), is_boundary) +
+                             std::ranges::count_if(task.Writes(), is_boundary));
 }
 
 }  // namespace clfuse

@@ -10,6 +10,9 @@ namespace clfuse {
 // Work is counted in float operations, with a load as this many.
 inline constexpr double kLoadWork = 4;
 
+// An expression of more work than this is an unrolled window, or as dear as one.
+inline constexpr double kWindowWork = 8 * kLoadWork;
+
 // Round figures for a family of devices. They only have to rank alternatives.
 struct Machine {
   double units = 1;
@@ -22,6 +25,8 @@ struct Machine {
   double bytes_per_ns = 1;
   // The products that a tiled contraction makes of each operand that it reads.
   double operand_reuse = 1;
+  // The same for a left operand that is computed into local memory first.
+  double chained_reuse = 1;
 
   static Machine Of(const DeviceProfile& device);
 
@@ -38,8 +43,13 @@ double LaunchAloneNs(const Stage& stage, const Machine& machine);
 // The number of distinct nodes, which the time to build a kernel follows.
 size_t NodeCount(const std::vector<ir::Expr>& roots);
 
+size_t NodeCount(const Stage& stage);
+
 // Fusion stops at this many nodes in a stage.
 inline constexpr size_t kMaxStageNodes = 1500;
+
+// The inputs and outputs of the graph that a task touches.
+size_t BoundaryCount(const Task& task, const Buffers& buffers);
 
 // The inputs and outputs that one kernel may touch. Each takes a pointer, and half of the room is for the
 // rest.

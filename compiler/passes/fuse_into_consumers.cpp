@@ -17,7 +17,8 @@ class ConsumerFusion {
       : stages_(stages),
         buffers_(buffers),
         machine_(Machine::Of(device)),
-        max_boundary_(MaxBoundaryBuffers(device)) {
+        max_boundary_(MaxBoundaryBuffers(device)),
+        max_chained_taps_(static_cast<double>(device.local_memory_bytes) / (8 * sizeof(float))) {
     for (size_t i = 0; i < stages.size(); ++i) {
       for (const Expr& load : stages[i].Loads()) readers_[TensorOf(load)].insert(i);
       for (const Store& store : stages[i].stores) ++writer_counts_[store.buffer];
@@ -58,7 +59,11 @@ class ConsumerFusion {
       if (!Fits(stages_[reader], stage, formulas, nodes)) return;
       evaluations += Evaluations(stages_[reader], formulas);
     }
-    if (machine_.SpreadNs(evaluations * (WorkOf(stage.StoredValues()) - kLoadWork)) > saved_ns) return;
+    // However many units share the work, each reader now waits for the map's loads.
+    constexpr double kWorkPerWait = 120;
+    const double added_work = WorkOf(stage.StoredValues()) - kLoadWork;
+    const double waits = static_cast<double>(readers.size() * readers.size()) * added_work / kWorkPerWait;
+    if (machine_.SpreadNs(evaluations * added_work) + waits * machine_.barrier_ns > saved_ns) return;
 
     ir::Rewriter inliner([&](const Expr& expr) -> std::optional<Expr> {
       const auto formula = expr->op == ir::Op::kLoad ? formulas.find(TensorOf(expr)) : formulas.end();
@@ -79,14 +84,9 @@ class ConsumerFusion {
   }
 
   bool Fits(const Stage& reader, const Stage& map, const Formulas& formulas, size_t map_nodes) const {
-    const Task both{.stages = {reader, map}};
-    const auto is_boundary = [&](int id) { return buffers_[id].IsBoundary(); };
-    const auto boundary =
-        std::ranges::count_if(both.Reads(), is_boundary) + std::ranges::count_if(both.Writes(), is_boundary);
     const auto copies = static_cast<size_t>(CountLoads(reader.Loads(), formulas));
-    return static_cast<size_t>(boundary) <= max_boundary_ &&
-           NodeCount(reader.CoreExpressions()) + NodeCount(reader.StoredValues()) + copies * map_nodes <=
-               kMaxStageNodes;
+    return BoundaryCount({.stages = {reader, map}}, buffers_) <= max_boundary_ &&
+           NodeCount(reader) + copies * map_nodes <= kMaxStageNodes;
   }
 
   // How often `reader` would compute one of `formulas`.
@@ -94,12 +94,14 @@ class ConsumerFusion {
     const auto points = static_cast<double>(ir::ElementCount(reader.shape));
     const auto taps = static_cast<double>(ir::ElementCount(reader.Extents()));
     double count = points * CountLoads(LoadsOf(reader.StoredValues()), formulas);
+    const auto* product = std::get_if<ir::Contraction>(&reader.core);
     for (const Expr& operand : reader.CoreExpressions()) {
+      const bool chained = product != nullptr && Same(operand, product->lhs) && taps <= max_chained_taps_;
       double sharers = 1;
       for (size_t axis = 0; axis < reader.shape.size(); ++axis) {
         if (!DependsOn(operand, static_cast<int>(axis))) sharers *= static_cast<double>(reader.shape[axis]);
       }
-      count += points * taps / std::min(sharers, machine_.operand_reuse) *
+      count += points * taps / std::min(sharers, chained ? machine_.chained_reuse : machine_.operand_reuse) *
                CountLoads(ir::LoadsOf({operand}), formulas);
     }
     return count;
@@ -109,6 +111,8 @@ class ConsumerFusion {
   const Buffers& buffers_;
   Machine machine_;
   size_t max_boundary_;
+  // Eight rows of this many fit local memory.
+  double max_chained_taps_;
   std::map<int, std::set<size_t>> readers_;
   std::map<int, int> writer_counts_;
 };

@@ -15,6 +15,7 @@ namespace {
 using ir::Expr;
 
 constexpr size_t kMaxChainedStages = 24;
+constexpr size_t kMaxChainedNodes = 2 * kMaxStageNodes;
 // A chained stage has a schedule made for the whole chain, not for itself.
 constexpr double kChainSlowdown = 1.25;
 
@@ -48,6 +49,7 @@ class TaskBuilder {
       last_writer_[store.buffer] = std::max(last_writer_[store.buffer], home);
     }
     costs_[home].work += WorkOf(stage);
+    costs_[home].nodes += NodeCount(stage);
     tasks_[home].stages.push_back(std::move(stage));
   }
 
@@ -57,6 +59,7 @@ class TaskBuilder {
   struct Cost {
     double work = 0;
     double ns = 0;
+    size_t nodes = 0;
   };
 
   void Begin(int64_t rows, double ns) {
@@ -101,16 +104,12 @@ class TaskBuilder {
     return true;
   }
 
-  bool FitsArguments(Task task, const Stage& next) const {
-    task.stages.push_back(next);
-    const auto is_boundary = [&](int id) { return buffers_[id].IsBoundary(); };
-    return static_cast<size_t>(std::ranges::count_if(task.Reads(), is_boundary) +
-                               std::ranges::count_if(task.Writes(), is_boundary)) <= max_boundary_;
-  }
-
   bool TryToChain(size_t home, const Stage& next) {
     Task& task = tasks_[home];
-    if (task.stages.front().scan >= 0 || task.stages.size() >= kMaxChainedStages) return false;
+    if (task.stages.front().scan >= 0 || task.stages.size() >= kMaxChainedStages ||
+        costs_[home].nodes + NodeCount(next) > kMaxChainedNodes) {
+      return false;
+    }
     const double apart_ns = costs_[home].ns + LaunchAloneNs(next, machine_);
     const double work = (costs_[home].work + WorkOf(next)) * kChainSlowdown;
 
@@ -121,7 +120,9 @@ class TaskBuilder {
       const double ns = machine_.launch_ns + static_cast<double>(task.stages.size()) * machine_.barrier_ns +
                         work * share / machine_.work_per_ns;
       if (ns < apart_ns && SharesRows(task, next, rows)) {
-        if (!FitsArguments(task, next)) return false;
+        Task joined = task;
+        joined.stages.push_back(next);
+        if (BoundaryCount(joined, buffers_) > max_boundary_) return false;
         task.rows = rows;
         costs_[home].ns = ns;
         return true;

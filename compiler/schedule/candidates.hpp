@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "compiler/device_profile.hpp"
@@ -21,6 +22,8 @@ struct Setting {
   bool OnMobile() const {
     return device.family == DeviceFamily::kMali || device.family == DeviceFamily::kAdreno;
   }
+  // The compute units that the task can count on.
+  double Units() const { return std::max(device.compute_units * share, 1.0); }
   // The widest vector worth making.
   int MaxWidth() const;
   // The legal ones of the sizes that suit the device, the usual one first.

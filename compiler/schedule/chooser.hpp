@@ -14,9 +14,12 @@ struct ScheduleChoice {
   std::string key;
   // The legal schedules, the most promising first. Each is one line of text without tabs.
   std::vector<std::string> candidates;
-  // A plan that does only this work with that candidate. All candidates have the same inputs and outputs.
-  // Any input values are safe, and with equal inputs all give equal outputs, but for the order of float sums.
+  // A plan that does only this work with that candidate, beside whatever shares its launch. All candidates
+  // have the same inputs and outputs. Any input values are safe, and with equal inputs all give equal
+  // outputs, but for the order of float sums.
   std::function<Plan(size_t candidate)> trial;
+  // What a learned advisor would know of a candidate, as "name=value ...". Null where there is none.
+  std::function<std::string(size_t candidate)> features{};
 };
 
 class ScheduleChooser {

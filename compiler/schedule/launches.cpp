@@ -11,12 +11,6 @@ namespace {
 
 constexpr size_t kMaxTasksInLaunch = 6;
 
-size_t BoundaryCount(const Task& task, const Buffers& buffers) {
-  const auto is_boundary = [&](int id) { return buffers[id].IsBoundary(); };
-  return static_cast<size_t>(std::ranges::count_if(task.Reads(), is_boundary) +
-                             std::ranges::count_if(task.Writes(), is_boundary));
-}
-
 // Tasks of one level read only earlier levels. Preparation comes first, since a task's weights are packed
 // when the task is reached.
 auto ByLevel(std::vector<Task> tasks, const Buffers& buffers) {

@@ -37,6 +37,8 @@ struct TileSchedule {
     kMatrix,
     // As kRegisters, for bytes and a dot-product instruction.
     kDots,
+    // The work-group first computes its rows of the left operand, whole, into local memory.
+    kChained,
   };
 
   Kind kind = Kind::kRegisters;
@@ -56,9 +58,9 @@ struct TileSchedule {
   int GroupColumns() const { return items * vectors * width; }
   int GroupSize() const { return items * bands * split; }
   // The terms that one step covers. Four work-items make one step of a matrix instruction.
-  int StepDepth() const { return kind == Kind::kMatrix ? 4 * depth : depth; }
-  // In bytes, for sums of `value_bytes` each.
-  int64_t LocalBytes(int64_t value_bytes) const;
+  int StepDepth() const { return kind == Kind::kMatrix ? 4 * depth : kind == Kind::kChained ? 4 : depth; }
+  // For sums of `terms` terms and `value_bytes` bytes.
+  int64_t LocalBytes(int64_t terms, int64_t value_bytes) const;
 };
 
 using Schedule = std::variant<MapSchedule, RowSchedule, TileSchedule>;

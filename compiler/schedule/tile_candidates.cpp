@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 
+#include "compiler/passes/cost.hpp"
 #include "compiler/schedule/access.hpp"
+#include "compiler/schedule/advisor.hpp"
 #include "compiler/schedule/narrow_operands.hpp"
 #include "compiler/schedule/tile_cost.hpp"
 #include "support/arithmetic.hpp"
@@ -13,7 +16,10 @@ namespace {
 
 using Kind = TileSchedule::Kind;
 
-constexpr size_t kMaxTileCandidates = 160;
+// Of each skeleton. The rules compare schedules of one skeleton better than they compare skeletons.
+constexpr int kMaxCandidatesOfKind = 24;
+
+constexpr int kHalvesInRead = 8;
 
 class TileEnumerator {
  public:
@@ -27,9 +33,10 @@ class TileEnumerator {
     has_dots_ = setting.device.dot_product != DotProduct::kNone && ByteOperand::Of(product.lhs) &&
                 ByteOperand::Of(product.rhs);
     if (!setting.device.has_matrix_instructions || product.lhs->type != ir::ValueType::kFloat) return;
-    const bool halves =
-        IsHalfOperand(product.lhs, setting.buffers) && IsHalfOperand(product.rhs, setting.buffers);
-    matrix_depth_ = halves && problem_.inner_depth % 8 == 0 ? 8 : setting.fast_math ? 4 : 0;
+    const bool halves = IsHalfOperand(product.lhs, setting.buffers) &&
+                        IsHalfOperand(product.rhs, setting.buffers) &&
+                        problem_.inner_depth % kHalvesInRead == 0;
+    matrix_depth_ = halves ? kHalvesInRead : setting.fast_math ? 4 : 0;
   }
 
   std::vector<Schedule> Rank() {
@@ -38,36 +45,46 @@ class TileEnumerator {
     } else {
       for (const int group_size : setting_.GroupSizes()) AddForGpu(group_size);
     }
-    const auto end =
-        ranked_.begin() + static_cast<std::ptrdiff_t>(std::min(ranked_.size(), kMaxTileCandidates));
-    std::ranges::stable_sort(ranked_, {}, &Ranked::cycles);
+    std::ranges::stable_sort(ranked_, {}, &Ranked::cost);
+    std::map<Kind, int> counts;
+    std::vector<Ranked> shortlist;
+    for (const Ranked& ranked : ranked_) {
+      if (++counts[ranked.tile.kind] <= kMaxCandidatesOfKind) shortlist.push_back(ranked);
+    }
+    if (std::ranges::all_of(shortlist,
+                            [&](const Ranked& one) { return AdvisorSpeaksFor(one.tile, setting_.device); })) {
+      for (Ranked& ranked : shortlist)
+        ranked.cost = AdvisedCost(Features::Of(problem_, ranked.tile, setting_));
+      std::ranges::stable_sort(shortlist, {}, &Ranked::cost);
+    }
     std::vector<Schedule> schedules;
-    std::transform(ranked_.begin(), end, std::back_inserter(schedules),
-                   [](const Ranked& one) { return one.tile; });
+    std::ranges::transform(shortlist, std::back_inserter(schedules), &Ranked::tile);
     return schedules;
   }
 
  private:
   struct Ranked {
-    double cycles;
+    double cost;
     TileSchedule tile;
   };
 
   void Add(const TileSchedule& tile) {
-    if (static_cast<size_t>(tile.LocalBytes(problem_.sum_bytes)) > setting_.device.local_memory_bytes) return;
+    if (static_cast<size_t>(tile.LocalBytes(problem_.depth, problem_.sum_bytes)) >
+        setting_.device.local_memory_bytes)
+      return;
     ranked_.push_back({EstimateCycles(problem_, tile, setting_), tile});
   }
 
   // Whether half of `covered` would still cover `extent`.
   static bool Wasteful(int64_t covered, int64_t extent) { return covered >= 2 * extent; }
 
-  // Sums fill the vector registers, less those of one row of weights and one broadcast input.
+  // Sums fill the vector registers, less one for each row's input and one for the weights.
   void AddForCpu() {
     constexpr int kRegisters = 16;
     for (const int vectors : {1, 2, 3, 4, 8}) {
       if (vectors > 1 && int64_t{vectors - 1} * width_ >= problem_.columns) continue;
       for (int rows = 1; rows <= std::min<int64_t>(8, problem_.rows); ++rows) {
-        if (rows > 1 && (rows + 1) * vectors + 1 > kRegisters) break;
+        if (rows > 1 && rows * (vectors + 1) + 1 > kRegisters) break;
         Add({.width = width_, .rows = rows, .vectors = vectors, .unroll = problem_.inner_depth < 4 ? 3 : 1});
       }
     }
@@ -104,7 +121,10 @@ class TileEnumerator {
     const int depth = WidestVector(problem_.inner_depth, 4);
     AddDirect(tile, Kind::kRegisters, depth, depth * (tile.rows + tile.width * tile.vectors));
     // Staging pays where several work-items want each operand, and local memory is really faster.
-    if (!setting_.OnMobile() && tile.items >= 4 && tile.bands >= 2) AddStaged(tile, depth);
+    const bool lhs_is_dear = problem_.lhs_work > kWindowWork;
+    if (setting_.OnMobile() || tile.items < 2 || (matrix_depth_ != 0 && !lhs_is_dear)) return;
+    AddDirect(tile, Kind::kChained, depth, 4 * (tile.rows / 2 + tile.width * tile.vectors));
+    if (tile.items >= 4 && tile.bands >= 2 && !lhs_is_dear) AddStaged(tile, depth);
   }
 
   // `words` is what one step reads into registers.

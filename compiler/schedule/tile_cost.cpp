@@ -10,6 +10,8 @@
 namespace clfuse {
 namespace {
 
+using Kind = TileSchedule::Kind;
+
 int64_t StoredBytes(const ir::Expr& operand, const Buffers& buffers) {
   const std::vector<ir::Expr> loads = ir::LoadsOf({operand});
   return loads.empty() ? 4 : static_cast<int64_t>(ir::SizeOf(buffers[TensorOf(loads.front())].type));
@@ -30,20 +32,17 @@ struct ItemLoop {
         static_cast<double>(RoundUp(CeilDiv(problem.depth, int64_t{tile.StepDepth()} * tile.split), chunk));
     sums = tile.rows * tile.vectors * tile.width;
     lhs_reads = tile.rows;
-    products = tile.kind == TileSchedule::Kind::kMatrix ? 4
-               : tile.kind == TileSchedule::Kind::kDots ? tile.depth / 4
-                                                        : tile.depth;
-    rhs_reads = tile.vectors * (tile.kind == TileSchedule::Kind::kMatrix ? 2 : products);
+    products = tile.kind == Kind::kMatrix ? 4 : tile.StepDepth() / (tile.kind == Kind::kDots ? 4 : 1);
+    rhs_reads = tile.vectors * (tile.kind == Kind::kMatrix ? 2 : products);
   }
 };
 
 double CpuCycles(const TileProblem& problem, const TileSchedule& tile) {
   // Two multiply-adds start each cycle, and each takes four cycles.
   const double products = tile.rows * tile.vectors;
-  const double reads = tile.rows * problem.lhs_work / kLoadWork + tile.vectors;
+  const double reads = tile.rows * (1 + problem.lhs_work / kLoadWork) / 2 + tile.vectors;
   const double step = std::max({products / 2, reads / 2, (products + reads) / 4, 4.0});
-  return tile.bands * (static_cast<double>(problem.depth) * step + products * problem.epilogue_work + 20) +
-         200;
+  return static_cast<double>(problem.depth) * step + products * problem.epilogue_work + 200;
 }
 
 double MobileCycles(const TileProblem& problem, const TileSchedule& tile, double waves) {
@@ -59,44 +58,8 @@ double MobileCycles(const TileProblem& problem, const TileSchedule& tile, double
   return std::max(waves * tile.GroupSize(), kItemsToHideLoads) * item / kLanes * locality;
 }
 
-double DesktopCycles(const TileProblem& problem, const TileSchedule& tile, double waves) {
-  constexpr double kWarp = 32;
-  constexpr double kSchedulers = 4;
-  constexpr double kLineBytes = 128;
-  constexpr double kCacheBytesPerCycle = 40;
-  constexpr double kLoadCycles = 450;
-  const bool staged = tile.kind == TileSchedule::Kind::kStaged;
-  const bool matrix = tile.kind == TileSchedule::Kind::kMatrix;
-  const ItemLoop loop(problem, tile);
-  const double warps = std::ceil(tile.GroupSize() / kWarp);
-
-  const double lhs_instructions = (problem.lhs_work - kLoadWork) * loop.products / 2 + 2;
-
-  const double instructions =
-      loop.sums * loop.products + loop.rhs_reads +
-      loop.lhs_reads * (staged ? 1 + lhs_instructions / tile.items : lhs_instructions) + 4;
-  const double slices = std::clamp<double>(kWarp / tile.items, 1, tile.split);
-  const double lhs_lines =
-      kWarp / tile.items / slices *
-      std::ceil(slices * tile.depth * static_cast<double>(problem.lhs_bytes) / kLineBytes);
-  const double reads = staged ? 2.5 * (loop.lhs_reads + loop.rhs_reads)
-                       : matrix
-                           ? 8 * loop.lhs_reads + 4 * loop.rhs_reads
-                           : loop.lhs_reads * std::max(lhs_lines, 2.0) * problem.lhs_work / kLoadWork / 2 +
-                                 loop.rhs_reads * std::clamp(tile.items * slices / 8, 2.0, 4.0);
-  const auto fetched = static_cast<double>(
-      problem.depth * (tile.GroupRows() * problem.lhs_bytes + tile.GroupColumns() * problem.rhs_bytes));
-  const double issue = std::max(waves * warps / kSchedulers, 1.0) * loop.steps * instructions;
-  const double busy =
-      std::hypot(issue, waves * warps * loop.steps * reads, waves * fetched / kCacheBytesPerCycle);
-
-  const double registers = std::min(loop.sums + 4 * (loop.lhs_reads + loop.rhs_reads) + 24, 255.0);
-  const double resident = std::max(std::floor(65536 / (registers * tile.GroupSize())), 1.0);
-  const double finish = tile.split > 1 ? tile.vectors * (kLoadCycles + 12 * tile.split) : kLoadCycles;
-  const double waiting =
-      std::ceil(waves / resident) * (std::ceil(loop.steps / tile.unroll) * kLoadCycles + finish);
-  const double epilogue = waves * warps / kSchedulers * loop.sums * (problem.epilogue_work / tile.split + 2);
-  return std::hypot(busy, waiting) + epilogue;
+double Waves(const TileProblem& problem, const TileSchedule& tile, const Setting& setting) {
+  return std::ceil(static_cast<double>(problem.Groups(tile)) / setting.Units());
 }
 
 }  // namespace
@@ -120,11 +83,61 @@ int64_t TileProblem::Groups(const TileSchedule& tile) const {
   return batches * CeilDiv(rows, tile.GroupRows()) * CeilDiv(columns, tile.GroupColumns());
 }
 
+DesktopCost DesktopCost::Of(const TileProblem& problem, const TileSchedule& tile, const Setting& setting) {
+  constexpr double kWarp = 32;
+  constexpr double kSchedulers = 4;
+  constexpr double kLineBytes = 128;
+  constexpr double kCacheBytesPerCycle = 100;
+  constexpr double kLoadCycles = 600;
+  const bool through_local = tile.kind == Kind::kStaged || tile.kind == Kind::kChained;
+  const ItemLoop loop(problem, tile);
+  const double waves = Waves(problem, tile, setting);
+  const double warps = std::ceil(tile.GroupSize() / kWarp);
+
+  // For each vector of the left operand that a warp computes.
+  const double lhs_vectors =
+      through_local ? loop.lhs_reads * tile.StepDepth() / tile.depth / tile.items : loop.lhs_reads;
+  const double lhs_instructions =
+      (problem.lhs_work - kLoadWork) * std::min(tile.depth, 4) / 2 + (through_local ? 24 : 2);
+  const double slices = std::clamp<double>(kWarp / tile.items, 1, tile.split);
+  const double row_lines =
+      std::ceil(slices * tile.depth * static_cast<double>(problem.lhs_bytes) / kLineBytes);
+  const double lhs_lines = tile.kind == Kind::kMatrix ? 8
+                           : through_local            ? 4
+                                           : std::max(kWarp / tile.items / slices * row_lines, 2.0);
+  const double rhs_lines = tile.kind == Kind::kMatrix ? 4 : std::clamp(tile.items * slices / 8, 2.0, 4.0);
+
+  const double instructions =
+      loop.sums * loop.products + loop.rhs_reads + loop.lhs_reads + lhs_vectors * lhs_instructions + 4;
+  const double reads = lhs_vectors * lhs_lines * std::max(problem.lhs_work / 6, 1.0) +
+                       loop.rhs_reads * rhs_lines + (through_local ? 1.5 * loop.lhs_reads : 0);
+  const auto fetched = static_cast<double>(
+      problem.depth * (tile.GroupRows() * problem.lhs_bytes + tile.GroupColumns() * problem.rhs_bytes));
+
+  const double in_flight = tile.kind == Kind::kStaged ? 1 : tile.unroll;
+  const double registers =
+      std::min(loop.sums + 2 * in_flight * (loop.lhs_reads + loop.rhs_reads) + 24, 255.0);
+  const double resident = std::max(std::floor(65536 / (registers * tile.GroupSize())), 1.0);
+  const double fills =
+      tile.kind == Kind::kChained ? std::ceil(loop.steps * lhs_vectors * problem.lhs_work / 200) : 0;
+  const double finish = kLoadCycles + (tile.split > 1 ? tile.vectors * (100 + 6 * tile.split) : 0);
+  const double epilogue = loop.sums * (problem.epilogue_work / tile.split + 2);
+  return {.issue = std::max(waves * warps / kSchedulers, 1.0) * (loop.steps * instructions + epilogue),
+          .read = waves * warps * loop.steps * reads,
+          .fetch = waves * fetched / kCacheBytesPerCycle,
+          .wait = std::ceil(waves / resident) *
+                  ((fills + std::ceil(loop.steps / tile.unroll)) * kLoadCycles + finish)};
+}
+
+double DesktopCost::Total() const {
+  constexpr double kStartCycles = 6000;
+  return kStartCycles + std::hypot(issue, read, fetch) + wait / 2;
+}
+
 double EstimateCycles(const TileProblem& problem, const TileSchedule& tile, const Setting& setting) {
-  const double units = std::max(setting.device.compute_units * setting.share, 1.0);
-  const double waves = std::ceil(static_cast<double>(problem.Groups(tile)) / units);
-  if (setting.OnCpu()) return waves * CpuCycles(problem, tile);
-  return setting.OnMobile() ? MobileCycles(problem, tile, waves) : DesktopCycles(problem, tile, waves);
+  if (setting.OnCpu()) return Waves(problem, tile, setting) * CpuCycles(problem, tile);
+  if (setting.OnMobile()) return MobileCycles(problem, tile, Waves(problem, tile, setting));
+  return DesktopCost::Of(problem, tile, setting).Total();
 }
 
 }  // namespace clfuse

@@ -24,6 +24,20 @@ struct TileProblem {
   int64_t Groups(const TileSchedule& tile) const;
 };
 
+// The parts of the rules' estimate for a desktop GPU, in cycles of one compute unit.
+struct DesktopCost {
+  // Of the arithmetic units, of the first cache and local memory, and of the path to the second cache.
+  double issue = 0;
+  double read = 0;
+  double fetch = 0;
+  // For loads that nothing hides.
+  double wait = 0;
+
+  static DesktopCost Of(const TileProblem& problem, const TileSchedule& tile, const Setting& setting);
+
+  double Total() const;
+};
+
 // The rules' estimate, in cycles of one compute unit.
 double EstimateCycles(const TileProblem& problem, const TileSchedule& tile, const Setting& setting);
 

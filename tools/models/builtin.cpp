@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <random>
 #include <span>
 
+#include "support/arithmetic.hpp"
 #include "support/error.hpp"
 #include "tools/models/builder.hpp"
 
@@ -13,6 +16,8 @@ namespace {
 
 using Features = NetworkBuilder::Value;
 using enum NetworkBuilder::Activation;
+
+constexpr unsigned kRandomNetworks = 1000;
 
 // Gains below 1 are for convolutions that no rectifier follows, and keep residual sums from growing.
 constexpr float kLinearGain = 0.7F;
@@ -86,6 +91,36 @@ Features ResNet50(NetworkBuilder& net, Features x) {
   return net.GlobalMean(x);
 }
 
+// No architecture at all, but layers of all the usual sizes: what the schedule advisor is trained on.
+Features RandomLayers(NetworkBuilder& net, Features x, unsigned seed) {
+  std::mt19937 random(seed);
+  const auto one_of = [&](std::initializer_list<unsigned> values) {
+    return values.begin()[random() % values.size()];
+  };
+  const auto draw_channels = [&](unsigned size) {
+    const unsigned step = one_of({8, 16, 32, 64});
+    return RoundUp(std::min(one_of({200, 400, 700, 1200, 2000, 3500, 6000}) * 2 / size, 2048U) + 1, step);
+  };
+  for (unsigned size = 224; size > 8;) {
+    const unsigned stride = one_of({2, 2, 3});
+    size = CeilDiv(size, stride);
+    if (NetworkBuilder::ChannelsOf(x) == 3) {
+      const unsigned window = one_of({3, 3, 5, 7});
+      x = net.Convolution(x, one_of({16, 24, 32, 48, 64}), window, stride);
+    } else {
+      x = net.Convolution(net.Activate(net.Depthwise(x, 3, stride), kRelu), draw_channels(size), 1, 1);
+    }
+    for (int layer = 0; layer < (size > 64 ? 1 : 2); ++layer) {
+      x = net.Activate(x, one_of({0, 0, 1}) == 1 ? kSwish : kRelu);
+      if (one_of({0, 0, 0, 1}) == 1) x = net.Activate(net.Depthwise(x, one_of({3, 3, 5}), 1), kRelu);
+      const unsigned channels = draw_channels(size);
+      x = net.Convolution(x, channels,
+                          channels * NetworkBuilder::ChannelsOf(x) > 300000 ? 1 : one_of({1, 1, 3}), 1);
+    }
+  }
+  return net.GlobalMean(x);
+}
+
 constexpr std::pair<std::string_view, Features (*)(NetworkBuilder&, Features)> kArchitectures[] = {
     {"mobilenet_v1", MobileNetV1},
     {"mobilenet_v2", MobileNetV2},
@@ -106,6 +141,12 @@ armnn::INetworkPtr BuildNetwork(std::string_view name, unsigned batch) {
     if (known != name) continue;
     NetworkBuilder net;
     Features pooled = features(net, net.Input(batch, 224));
+    return std::move(net).Classify(pooled, 1000);
+  }
+  for (unsigned seed = 0; seed < kRandomNetworks; ++seed) {
+    if (name != fmt::format("random{}", seed)) continue;
+    NetworkBuilder net;
+    Features pooled = RandomLayers(net, net.Input(batch, 224), seed);
     return std::move(net).Classify(pooled, 1000);
   }
   Fail("there is no built-in network '{}'; there are {}", name, fmt::join(BuiltinNames(), ", "));

@@ -13,6 +13,7 @@ inline constexpr std::string_view kBuiltinPrefix = "builtin:";
 std::vector<std::string> BuiltinNames();
 
 // A well-known architecture for 224x224 pictures and 1000 classes, with seeded, untrained weights.
+// "random0" to "random999", which BuiltinNames leaves out, are stacks of layers of random sizes.
 armnn::INetworkPtr BuildNetwork(std::string_view name, unsigned batch);
 
 }  // namespace clfuse::tools

@@ -1,0 +1,151 @@
+// Every contraction skeleton, on sizes that fill no tile, against sums made on the host.
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "compiler/compile.hpp"
+#include "runtime/device.hpp"
+#include "runtime/executable.hpp"
+#include "tuning/probe.hpp"
+
+namespace clfuse::test {
+namespace {
+
+// A padded convolution of bytes with zero points. Its sums are exact in floats too.
+struct ByteConvolution {
+  static constexpr int kSize = 3;
+  static constexpr int kImageZero = 131;
+  static constexpr int kWeightZero = -5;
+
+  int height;
+  int width;
+  int inputs;
+  int outputs;
+  ir::ValueType arithmetic;
+
+  static uint8_t Pixel(int place) { return static_cast<uint8_t>(place * 73 + place / 7); }
+  static int8_t Weight(int place) { return static_cast<int8_t>(place * 29 % 101 - 50); }
+
+  ir::Graph Build() const {
+    ir::Graph graph;
+    const auto data = std::make_shared<std::vector<int8_t>>();
+    for (int i = 0; i < outputs * kSize * kSize * inputs; ++i) data->push_back(Weight(i));
+    const ir::Tensor image = graph.AddInput({height, width, inputs}, ir::DataType::kU8);
+    const ir::Tensor weights =
+        graph.AddConstant({outputs, kSize, kSize, inputs}, ir::DataType::kS8, {data, data->data()});
+    const ir::Tensor sums = graph.AddContraction(
+        {height, width, outputs}, {kSize, kSize, inputs},
+        [&](const ir::Index& at, const ir::Index& tap) {
+          const ir::Index source{at[0] + tap[0] - 1, at[1] + tap[1] - 1, tap[2]};
+          const ir::Expr pixel = Convert(image(source) - ir::Parameter(kImageZero), arithmetic);
+          return Select(Within(source[0], height) && Within(source[1], width), pixel, 0);
+        },
+        [&](const ir::Index& at, const ir::Index& tap) {
+          return weights({at[2], tap[0], tap[1], tap[2]}) - ir::Parameter(kWeightZero);
+        });
+    graph.AddOutput(graph.AddMap(sums.shape, ir::DataType::kS32, sums));
+    return graph;
+  }
+
+  std::vector<int32_t> Expected() const {
+    const int terms = kSize * kSize * inputs;
+    std::vector<int32_t> sums;
+    for (int place = 0; place < height * width * outputs; ++place) {
+      int32_t& sum = sums.emplace_back();
+      for (int term = 0; term < terms; ++term) {
+        const int y = place / outputs / width + term / inputs / kSize - 1;
+        const int x = place / outputs % width + term / inputs % kSize - 1;
+        if (y < 0 || y >= height || x < 0 || x >= width) continue;
+        sum += (Pixel((y * width + x) * inputs + term % inputs) - kImageZero) *
+               (Weight(place % outputs * terms + term) - kWeightZero);
+      }
+    }
+    return sums;
+  }
+};
+
+// Keeps, for each skeleton, the first candidate whose slices share sums and the first whose do not.
+class SkeletonSampler : public ScheduleChooser {
+ public:
+  size_t Choose(const ScheduleChoice& choice) override {
+    for (size_t i = 0; i < choice.candidates.size(); ++i) {
+      const std::string& text = choice.candidates[i];
+      const std::string sort =
+          text.substr(0, text.find(' ')) + (text.find("split=1 ") == std::string::npos ? " split" : "");
+      if (!plans.contains(sort)) plans.emplace(sort, choice.trial(i));
+    }
+    return 0;
+  }
+
+  std::map<std::string, Plan> plans;
+};
+
+struct Bench {
+  Options options{.cache = false, .poison = true};
+  std::shared_ptr<Device> device = Device::Open("");
+  std::shared_ptr<Queue> queue = std::make_shared<Queue>(device, options);
+  Programs programs{device, options};
+
+  std::vector<int32_t> Run(const Plan& plan) {
+    programs.Build(plan);
+    const auto allocator = MakeDeviceAllocator(queue, options);
+    const auto image = allocator->Allocate(plan.blocks[plan.inputs[0]].bytes, Allocator::Usage::kTransfer);
+    const auto sums = allocator->Allocate(plan.blocks[plan.outputs[0]].bytes, Allocator::Usage::kTransfer);
+    std::generate_n(static_cast<uint8_t*>(image->Map()), image->Bytes(),
+                    [place = 0]() mutable { return ByteConvolution::Pixel(place++); });
+    image->Unmap();
+    Executable(plan, programs, queue, *allocator, options)
+        .Run(std::array{image.get()}, std::array{sums.get()});
+    const auto* first = static_cast<const int32_t*>(sums->Map());
+    std::vector<int32_t> result(first, first + sums->Bytes() / sizeof(int32_t));
+    sums->Unmap();
+    return result;
+  }
+};
+
+void CheckSkeletons(const ByteConvolution& convolution, std::string_view family, int compute_units,
+                    const std::vector<std::string>& wanted) {
+  Bench bench;
+  SkeletonSampler sampler;
+  DeviceProfile profile = ProfileAs(bench.device->Info().profile, family);
+  profile.compute_units = compute_units;
+  Compile(convolution.Build(), profile, {.chooser = &sampler});
+  for (const std::string& sort : wanted) REQUIRE_MESSAGE(sampler.plans.contains(sort), sort);
+  const std::vector<int32_t> expected = convolution.Expected();
+  for (const auto& entry : sampler.plans) {
+    CHECK_MESSAGE(bench.Run(entry.second) == expected, entry.second.run.at(0).schedule);
+  }
+}
+
+TEST_CASE("float skeletons give the host's sums") {
+  CheckSkeletons({11, 13, 20, 22, ir::ValueType::kFloat}, "nvidia", 64,
+                 {"registers split", "staged split", "chained split"});
+  CheckSkeletons({61, 63, 3, 62, ir::ValueType::kFloat}, "other", 1, {"registers", "staged", "chained"});
+  CheckSkeletons({11, 13, 6, 21, ir::ValueType::kFloat}, "cpu", 2, {"registers"});
+}
+
+TEST_CASE("dot products give the host's sums") {
+  CheckSkeletons({11, 13, 20, 22, ir::ValueType::kInt}, "nvidia", 64, {"dots split"});
+  CheckSkeletons({31, 33, 16, 12, ir::ValueType::kInt}, "mali", 1, {"dots"});
+}
+
+TEST_CASE("the probe keeps the instructions that work and drops those that do not") {
+  Bench bench;
+  DeviceProfile profile = ProfileAs(bench.device->Info().profile, "nvidia");
+  const bool on_nvidia = profile.has_matrix_instructions;
+  CHECK(ConfirmFeatures({.uses_dot_product = true}, profile, bench.programs, bench.queue));
+  CHECK(profile.dot_product != DotProduct::kNone);
+
+  profile.dot_product = on_nvidia ? DotProduct::kArm : DotProduct::kNvidia;
+  profile.has_matrix_instructions = true;
+  CHECK(!ConfirmFeatures({.uses_dot_product = true, .uses_matrix_instructions = true}, profile,
+                         bench.programs, bench.queue));
+  CHECK(profile.dot_product == DotProduct::kNone);
+  CHECK(profile.has_matrix_instructions == on_nvidia);
+}
+
+}  // namespace
+}  // namespace clfuse::test
