@@ -6,12 +6,6 @@
 
 namespace clfuse {
 
-bool IsNchwDepthwise(armnn::LayerType type, const armnn::BaseDescriptor& descriptor) {
-  return type == armnn::LayerType::DepthwiseConvolution2d &&
-         static_cast<const armnn::DepthwiseConvolution2dDescriptor&>(descriptor).m_DataLayout ==
-             armnn::DataLayout::NCHW;
-}
-
 bool HostPermutesForUs() { return std::string_view(kBackendId) == "GpuAcc"; }
 
 std::optional<WeightOrder> WeightOrderOf(const armnn::TensorInfo& weights, const armnn::TensorInfo& output) {

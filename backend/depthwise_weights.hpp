@@ -4,7 +4,6 @@
 // tells what happened.
 #pragma once
 
-#include <armnn/Descriptors.hpp>
 #include <armnn/Tensor.hpp>
 #include <optional>
 
@@ -19,8 +18,6 @@ enum class WeightOrder {
 inline constexpr const char* kUnknownWeightOrder =
     "an NCHW depthwise filter is as high or as wide as it has channels, which hides whether Arm NN has "
     "permuted it";
-
-bool IsNchwDepthwise(armnn::LayerType type, const armnn::BaseDescriptor& descriptor);
 
 // Whether this plugin's own id brings the permutation about.
 bool HostPermutesForUs();

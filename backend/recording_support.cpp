@@ -2,6 +2,7 @@
 
 #include "backend/backend_context.hpp"
 #include "backend/depthwise_weights.hpp"
+#include "layer_support/lower_subgraph.hpp"
 #include "support/log.hpp"
 
 namespace clfuse {

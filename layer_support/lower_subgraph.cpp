@@ -57,12 +57,6 @@ bool HoldsTensors(LayerType type) {
          type == UnidirectionalSequenceLstm;
 }
 
-bool IsNchwDepthwise(const IConnectableLayer& layer) {
-  return layer.GetType() == LayerType::DepthwiseConvolution2d &&
-         dynamic_cast<const armnn::DepthwiseConvolution2dDescriptor&>(layer.GetParameters()).m_DataLayout ==
-             armnn::DataLayout::NCHW;
-}
-
 class SubgraphLowering {
  public:
   explicit SubgraphLowering(bool depthwise_weights_permuted)
@@ -95,7 +89,7 @@ class SubgraphLowering {
     std::vector<std::optional<LayerSource>> inputs;
     for (unsigned slot = 0; slot < layer.GetNumInputSlots(); ++slot)
       inputs.emplace_back(Read(layer.GetInputSlot(slot)));
-    if (depthwise_weights_permuted_ && IsNchwDepthwise(layer))
+    if (depthwise_weights_permuted_ && IsNchwDepthwise(layer.GetType(), layer.GetParameters()))
       inputs.at(1) = Unpermuted(Read(layer.GetInputSlot(1)));
     if (HoldsTensors(layer.GetType())) {
       for (const auto& handle : layer.GetConstantTensorsByRef()) inputs.push_back(Share(handle.get()));
@@ -155,6 +149,12 @@ class SubgraphLowering {
 };
 
 }  // namespace
+
+bool IsNchwDepthwise(LayerType type, const armnn::BaseDescriptor& descriptor) {
+  return type == LayerType::DepthwiseConvolution2d &&
+         static_cast<const armnn::DepthwiseConvolution2dDescriptor&>(descriptor).m_DataLayout ==
+             armnn::DataLayout::NCHW;
+}
 
 ir::Graph LowerSubgraph(const armnn::SubgraphView& view, bool nchw_depthwise_weights_permuted) {
   return SubgraphLowering(nchw_depthwise_weights_permuted).Run(view);

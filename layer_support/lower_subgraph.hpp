@@ -1,5 +1,7 @@
 #pragma once
 
+#include <armnn/Descriptors.hpp>
+
 #include "compiler/ir/graph.hpp"
 
 namespace armnn {
@@ -7,6 +9,8 @@ class SubgraphView;
 }
 
 namespace clfuse {
+
+bool IsNchwDepthwise(armnn::LayerType type, const armnn::BaseDescriptor& descriptor);
 
 // Lowers every layer of `view`, in any order, to one graph whose input and output i are the view's slots i.
 // Of input slots with one producer only the first is read. Constants share their data with the host's layers.

@@ -28,8 +28,8 @@ bool OnlyMoves(const Expr& value) {
 bool IsView(const Store& store, const Buffers& buffers) {
   if (NodeCount({store.value}) > kMaxViewNodes || !OnlyMoves(store.value)) return false;
   const std::vector<Expr> loads = ir::LoadsOf({store.value});
-  return loads.empty() ||
-         (loads.size() == 1 && SizeOf(buffers[TensorOf(loads[0])].type) <= SizeOf(buffers[store.buffer].type));
+  return loads.empty() || (loads.size() == 1 &&
+                           SizeOf(buffers[TensorOf(loads[0])].type) <= SizeOf(buffers[store.buffer].type));
 }
 
 // Whether one axis of a load moves with both the output and the taps.

@@ -28,6 +28,7 @@ struct RowSchedule {
 // For the contraction skeletons. A work-group is `items` x `bands` x `split` work-items. It computes
 // `bands * rows` rows by `items * vectors * width` columns, and `split` work-items share each sum.
 struct TileSchedule {
+  // The advisor's trees know these by number, so a new one goes last.
   enum class Kind : uint8_t {
     // Operands go from global memory straight to registers.
     kRegisters,

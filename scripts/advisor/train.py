@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Trains the schedule advisor on tuning logs, writes it as C++, and scores it on networks that it did not see.
+"""Trains the schedule advisor on tuning logs, writes it as C++, and scores it on unseen networks.
 
 Needs the packages of requirements.txt. With them, the same logs give the same file.
 """
@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,7 @@ TREES = 160
 DEPTH = 5
 LEARNING_RATE = 0.1
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 
 
 @dataclass
@@ -48,7 +49,9 @@ def read_problems(path: Path) -> tuple[list[str], dict[str, Problem]]:
                 names = names or list(features)
                 rows[key][schedule] = [*(features[name] for name in names), float(microseconds)]
     tables = {key: np.array(list(schedules.values())) for key, schedules in sorted(rows.items())}
-    return names, {key: Problem(t[:, :-1], t[:, names.index("cycles")], t[:, -1]) for key, t in tables.items()}
+    return names, {
+        key: Problem(t[:, :-1], t[:, names.index("cycles")], t[:, -1]) for key, t in tables.items()
+    }
 
 
 def train(problems: list[Problem]) -> GradientBoostingRegressor:
@@ -69,7 +72,9 @@ def train(problems: list[Problem]) -> GradientBoostingRegressor:
         init="zero",
         random_state=0,
     )
-    return model.fit(np.vstack([p.features for p in problems]), np.concatenate(errors), np.concatenate(weights))
+    return model.fit(
+        np.vstack([p.features for p in problems]), np.concatenate(errors), np.concatenate(weights)
+    )
 
 
 def expression(estimator: DecisionTreeRegressor, names: list[str], node: int = 0) -> str:
@@ -108,7 +113,9 @@ def main() -> None:
         rules = slowdown(problems, lambda p: p.cycles)
         advisor = slowdown(problems, lambda p: np.log(p.cycles) + model.predict(p.features))
         timings = sum(len(problem.microseconds) for problem in problems)
-        print(f"{title}: {len(problems)} problems, {timings} timings; rules {rules:.3f}, advisor {advisor:.3f}")
+        print(
+            f"{title}: {len(problems)} problems, {timings} timings; rules {rules:.3f}, advisor {advisor:.3f}"
+        )
 
 
 if __name__ == "__main__":
