@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(clfuse VERSION 0.1.0 DESCRIPTION "A fusing OpenCL backend for Arm NN" LANGUAGES CXX)
 
 option(CLFUSE_WERROR "Treat compiler warnings as errors" OFF)
+set(CLFUSE_SANITIZE "" CACHE STRING "The sanitizers to build with, as -fsanitize takes them")
 option(CLFUSE_PORTABLE "Build for scripts/bundle: the system's loader, and libraries from lib/" OFF)
 option(CLFUSE_BUILD_TOOLS "Build the clfuse command and the examples" ${PROJECT_IS_TOP_LEVEL})
 include(CMakeDependentOption)

@@ -10,6 +10,7 @@
 #include "runtime/device.hpp"
 #include "runtime/executable.hpp"
 #include "tuning/probe.hpp"
+#include "tuning/race.hpp"
 
 namespace clfuse::test {
 namespace {
@@ -125,6 +126,26 @@ TEST_CASE("float skeletons give the host's sums") {
                  {"registers split", "staged split", "chained split"});
   CheckSkeletons({61, 63, 3, 62, ir::ValueType::kFloat}, "other", 1, {"registers", "staged", "chained"});
   CheckSkeletons({11, 13, 6, 21, ir::ValueType::kFloat}, "cpu", 2, {"registers"});
+}
+
+TEST_CASE("every candidate agrees with the default around 512 filters") {
+  struct Racer : ScheduleChooser {
+    size_t Choose(const ScheduleChoice& choice) override {
+      CHECK(Race(device, {}, choice, SIZE_MAX).microseconds.size() == choice.candidates.size());
+      candidates += choice.candidates.size();
+      return 0;
+    }
+
+    std::shared_ptr<Device> device = Device::Open("");
+    size_t candidates = 0;
+  } racer;
+  for (const int filters : {511, 512, 513}) {
+    const ByteConvolution convolution{7, 7, 8, filters, ir::ValueType::kFloat};
+    Compile(convolution.Build(), racer.device->Info().profile, {.chooser = &racer});
+  }
+  CHECK(racer.candidates > 30);
+  CheckSkeletons({7, 7, 32, 513, ir::ValueType::kFloat}, "nvidia", 64,
+                 {"registers split", "staged split", "chained split"});
 }
 
 TEST_CASE("dot products give the host's sums") {
