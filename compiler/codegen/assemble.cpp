@@ -5,6 +5,8 @@
 
 #include "compiler/codegen/parts.hpp"
 #include "compiler/codegen/placement.hpp"
+#include "compiler/codegen/skeleton.hpp"
+#include "compiler/kernels/prelude.cl.hpp"
 
 namespace clfuse {
 namespace {
@@ -23,8 +25,7 @@ void SetBuildSettings(const std::vector<TaskGroup>& launches, const DeviceProfil
   plan.uses_dot_product = Uses(launches, TileSchedule::Kind::kDots);
   plan.uses_matrix_instructions = Uses(launches, TileSchedule::Kind::kMatrix);
   const DotProduct dots = plan.uses_dot_product ? device.dot_product : DotProduct::kNone;
-  // Products and sums are contracted only where the IR says so, which keeps each layer's rounding.
-  plan.prelude = "#pragma OPENCL FP_CONTRACT OFF\n";
+  plan.prelude = Blanks().Fill(kernels::kPrelude);
   if (dots == DotProduct::kArm)
     plan.prelude += "#pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable\n";
   // Without -w, some drivers print their warnings to the application's terminal.

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "compiler/ir/linear.hpp"
+
 namespace clfuse {
 namespace {
 
@@ -214,11 +216,15 @@ Emitter& Emitter::DefineStored(std::string_view name, const Expr& value, ir::Dat
   return *this;
 }
 
+Emitter::Place Emitter::Locate(int buffer, const Expr& address, bool writes) {
+  auto [pointer, origin] = writer_.PointInto(buffer, writes, ir::Linear::Of(address).constant);
+  return {std::move(pointer), Emit(origin == 0 ? address : address - origin).text};
+}
+
 Emitter::Value Emitter::Fetch(const Expr& load) {
   const Buffer& buffer = writer_.BufferAt(TensorOf(load));
   const Access access = Access::Of(buffer.Address(load->operands), width_);
-  const std::string address = Emit(access.address).text;
-  const std::string pointer = writer_.Pointer(TensorOf(load), false);
+  const auto [pointer, address] = Locate(TensorOf(load), access.address, false);
   const int width = access.kind == Access::Kind::kUniform ? 1 : width_;
   const std::string type = std::string(StoredTypeName(buffer.type)) + Suffix(width);
 
@@ -254,8 +260,7 @@ void Emitter::Write(const Store& store, const Expr& guard) {
   const std::string type = std::string(StoredTypeName(buffer.type)) + Suffix(width_);
   const std::string value = Stored(store.value, buffer.type);
   const Access access = Access::Of(Flatten(store.index, buffer.shape), width_);
-  const std::string address = Emit(access.address).text;
-  const std::string pointer = writer_.Pointer(store.buffer, true);
+  const auto [pointer, address] = Locate(store.buffer, access.address, true);
 
   std::string text;
   if (width_ == 1) {

@@ -38,6 +38,11 @@ class Emitter {
     int width = 1;
   };
 
+  struct Place {
+    std::string pointer;
+    std::string index;
+  };
+
   const Value& Emit(const ir::Expr& expr);
   Value Compute(const ir::Expr& expr);
   Value Operation(const ir::Expr& expr);
@@ -45,6 +50,7 @@ class Emitter {
   std::string Widened(const Value& value) const;
   std::string Name(std::string_view type, std::string_view text);
 
+  Place Locate(int buffer, const ir::Expr& address, bool writes);
   // A load's elements as they are stored.
   Value Fetch(const ir::Expr& load);
   Value Load(const ir::Expr& load);

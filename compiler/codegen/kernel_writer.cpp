@@ -17,11 +17,14 @@ std::string_view StoredTypeName(ir::DataType type) {
   return kNames.at(static_cast<size_t>(type));
 }
 
-std::string KernelWriter::Pointer(int buffer, bool writes) {
+KernelWriter::Pointer KernelWriter::PointInto(int buffer, bool writes, int64_t origin) {
   auto use = std::ranges::find(uses_, buffer, &Use::buffer);
-  if (use == uses_.end()) use = uses_.insert(use, {buffer, false});
+  if (use == uses_.end()) {
+    const bool inside = origin >= 0 && origin < ir::ElementCount(BufferAt(buffer).shape);
+    use = uses_.insert(use, {buffer, inside ? origin : 0, false});
+  }
   use->writes = use->writes || writes;
-  return fmt::format("b{}", use - uses_.begin());
+  return {fmt::format("b{}", use - uses_.begin()), use->origin};
 }
 
 std::string KernelWriter::Argument(uint32_t value) {
@@ -60,12 +63,13 @@ std::string KernelWriter::Body() const {
   if (parts_.size() == 1) return body + "const int group = get_group_id(0);\n" + parts_[0].text;
   int64_t first = 0;
   for (const KernelPart& part : parts_) {
-    if (first > 0) body += "else ";
-    if (&part != &parts_.back()) body += fmt::format("if (get_group_id(0) < {}) ", first + part.groups);
-    body += fmt::format("{{\n  const int group = get_group_id(0) - {};\n{}}}\n", first, Indent(part.text, 2));
+    body += fmt::format("if (get_group_id(0) - {} < {}) {{\n", first, part.groups);
+    body +=
+        Indent(fmt::format("const int group = get_group_id(0) - {};\n{}END_TASK;\n", first, part.text), 2);
+    body += "} OR_ELSE ";
     first += part.groups;
   }
-  return body;
+  return body + "{}\n";
 }
 
 Kernel KernelWriter::Finish(const std::map<int, Location>& locations, Launch& launch) const {
@@ -86,9 +90,10 @@ Kernel KernelWriter::Finish(const std::map<int, Location>& locations, Launch& la
       view = views.emplace(view, location.block, uses_[i].writes);
     }
     std::string start = fmt::format("block{}", view - views.begin());
-    if (!buffer.IsBoundary()) {
+    const size_t offset = location.offset + static_cast<size_t>(uses_[i].origin) * ir::SizeOf(buffer.type);
+    if (!buffer.IsBoundary() || offset != 0) {
       start += fmt::format(" + a{}", scalars.size());
-      scalars.push_back(static_cast<uint32_t>(location.offset));
+      scalars.push_back(static_cast<uint32_t>(offset));
     }
     pointers +=
         fmt::format("{0} {1}* const b{2} = ({0} {1}*)({3});\n", space, StoredTypeName(buffer.type), i, start);

@@ -35,8 +35,14 @@ class KernelWriter {
   const DeviceProfile& Device() const { return *device_; }
   int GroupSize() const { return group_size_; }
 
-  // The pointer to a buffer's stored elements. Halves are ushorts.
-  std::string Pointer(int buffer, bool writes);
+  // A pointer to stored elements, of which halves are ushorts, and the element that it points at.
+  struct Pointer {
+    std::string name;
+    int64_t origin = 0;
+  };
+  // The first call for a buffer sets its origin. That is an argument, so kernels which differ only in where
+  // they read or write a buffer are the same: the parts of a concatenation, the steps of an unrolled loop.
+  Pointer PointInto(int buffer, bool writes, int64_t origin = 0);
   // A new argument of type uint.
   std::string Argument(uint32_t value);
   // The argument that holds a kParameter's bits.
@@ -61,6 +67,7 @@ class KernelWriter {
  private:
   struct Use {
     int buffer;
+    int64_t origin;
     bool writes;
   };
 

@@ -95,7 +95,8 @@ std::optional<Expr> Packer::Pack(const Expr& load, const MatrixView& view, const
   blanks.Set("COLUMNS", argument(view.Columns())).Set("TERMS", argument(view.Depth()));
   blanks.Set("START", argument(address.constant)).Set("COLUMN_STRIDE", argument(address.WeightOf(column)));
   blanks.Set("TERM_STRIDE", argument(address.WeightOf(term)));
-  blanks.Set("SOURCE", writer.Pointer(TensorOf(load), false)).Set("PACKED", writer.Pointer(id, true));
+  blanks.Set("SOURCE", writer.PointInto(TensorOf(load), false).name);
+  blanks.Set("PACKED", writer.PointInto(id, true).name);
 
   // Spare digits of one value let more layouts share a kernel.
   std::vector<Radix> radices = RadicesOf(layout);

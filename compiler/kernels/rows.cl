@@ -42,9 +42,5 @@
     if (active && member == 0) {
       $finish;
     }
-#if $REDUCES && $MEMBERS > 1
-    // Without this, PoCL 3.1 can miscompile a stage that is one branch of a launch, and store wrong sums.
-    barrier(CLK_LOCAL_MEM_FENCE);
-#endif
   }
 }

@@ -1,30 +1,19 @@
 #include "tests/layer_support/random_graph.hpp"
 
-#include <doctest/doctest.h>
-
-#include <cstdlib>
-
 #include "tests/layer_support/cases.hpp"
+#include "tests/layer_support/seeds.hpp"
 
 namespace clfuse::test {
 namespace {
 
 constexpr unsigned kGraphLayers = 12;
 
-unsigned NumberFrom(const char* variable, unsigned otherwise) {
-  const char* text = std::getenv(variable);
-  return text != nullptr ? static_cast<unsigned>(std::stoul(text)) : otherwise;
-}
-
-// CLFUSE_TEST_GRAPHS and CLFUSE_TEST_SEED replace the number of graphs and the first seed.
 void ForRandomGraphs(unsigned first_seed, unsigned count, const std::function<void(const Network&)>& check) {
-  const unsigned first = NumberFrom("CLFUSE_TEST_SEED", first_seed);
-  for (unsigned seed = first; seed < first + NumberFrom("CLFUSE_TEST_GRAPHS", count); ++seed) {
-    INFO("CLFUSE_TEST_SEED=", seed);
+  ForSeeds(first_seed, count, [&](unsigned seed) {
     Network net(seed);
     GrowRandomGraph(net, kGraphLayers);
-    CHECK_NOTHROW(check(net));
-  }
+    check(net);
+  });
 }
 
 }  // namespace
@@ -54,10 +43,15 @@ TEST_SUITE("families") {
     }
   }
 
-  TEST_CASE("a shared reduction beside another task in one launch") {
-    Network net(3013);
-    GrowRandomGraph(net, kGraphLayers);
-    CheckAgainstCpuRef(net, Poisoned({{"CLFUSE_DEVICE_FAMILY", "adreno"}}));
+  // PoCL 3.1 gave wrong sums for these, or wrote out of bounds: see prelude.cl.
+  TEST_CASE("a task with barriers beside another in one launch") {
+    const std::map<unsigned, std::string> families = {
+        {3013, "adreno"}, {10207, "other"}, {10275, "nvidia"}, {10319, "adreno"}};
+    for (const auto& [seed, family] : families) {
+      Network net(seed);
+      GrowRandomGraph(net, kGraphLayers);
+      CheckAgainstCpuRef(net, Poisoned({{"CLFUSE_DEVICE_FAMILY", family}}));
+    }
   }
 }
 
