@@ -6,6 +6,9 @@
 namespace clfuse::lowering {
 namespace {
 
+// The parts of a concatenation are compared in pairs.
+constexpr size_t kMaxSlots = 4096;
+
 const std::map<armnn::LayerType, Rule>& RulesByType() {
   static const auto rules = [] {
     std::map<armnn::LayerType, Rule> all;
@@ -87,15 +90,19 @@ Encoding Layer::OutputEncoding(size_t index) const {
   return {*graph_, outputs_[index], std::move(name)};
 }
 
-void Layer::SetOutput(const Tensor& stored, size_t index) {
+void Layer::RequireOutputShape(const Shape& shape, size_t index) const {
   const Shape declared = OutputShape(index);
+  const bool per_axis = outputs_[index].HasMultipleQuantizationScales();
+  Require(per_axis ? declared == shape : Squeezed(declared) == Squeezed(shape),
+          "{} has the shape {}, but the layer gives {}", OutputName(index), Describe(declared),
+          Describe(shape));
+}
+
+void Layer::SetOutput(const Tensor& stored, size_t index) {
+  RequireOutputShape(stored.shape, index);
   const Encoding encoding = OutputEncoding(index);
-  const bool fits =
-      encoding.ScaleAxis() ? declared == stored.shape : Squeezed(declared) == Squeezed(stored.shape);
-  Require(fits, "{} has the shape {}, but the layer gives {}", encoding.Name(), Describe(declared),
-          Describe(stored.shape));
   encoding.RequireType(encoding.Storage() == stored.type, "that of the input");
-  results_[index] = Reshaped(*graph_, stored, declared);
+  results_[index] = Reshaped(*graph_, stored, OutputShape(index));
 }
 
 void Layer::Compute(const Shape& shape, const ir::Graph::MapBody& value, size_t index) {
@@ -131,6 +138,9 @@ void Layer::Copy(const Operand& input, const Shape& shape, const Origin& origin)
 std::vector<Tensor> Layer::Lower(armnn::LayerType type) {
   const auto rule = RulesByType().find(type);
   Require(rule != RulesByType().end(), "this type of layer is not implemented");
+  Require(std::max(inputs_.size(), outputs_.size()) <= kMaxSlots,
+          "there are {} inputs and {} outputs; the limit is {} of each", inputs_.size(), outputs_.size(),
+          kMaxSlots);
   rule->second.lower(*this);
   for (size_t index = 0; index < results_.size(); ++index) {
     Require(results_[index].id >= 0, "{} is one more than the layer gives", OutputName(index));

@@ -69,7 +69,10 @@ class Layer {
   Shape OutputShape(size_t index = 0) const;
   Encoding OutputEncoding(size_t index = 0) const;
 
-  // The ways to give an output. Its shape must be the declared one, but for axes of extent 1.
+  // An output's shape must be the declared one, but for axes of extent 1.
+  void RequireOutputShape(const Shape& shape, size_t index = 0) const;
+
+  // The ways to give an output. Each checks its shape.
 
   // Elements that are encoded already.
   void SetOutput(const Tensor& stored, size_t index = 0);

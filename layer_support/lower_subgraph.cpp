@@ -16,6 +16,8 @@ using armnn::IConnectableLayer;
 using armnn::LayerType;
 using LayerSource = lowering::Layer::Source;
 
+constexpr size_t kMaxLayers = 50000;
+
 const armnn::IOutputSlot& ProducerOf(const armnn::IInputSlot& slot) {
   if (slot.GetConnection() == nullptr) Fail<Unsupported>("input {} is not connected", slot.GetSlotIndex());
   return *slot.GetConnection();
@@ -63,6 +65,9 @@ class SubgraphLowering {
       : depthwise_weights_permuted_(depthwise_weights_permuted) {}
 
   ir::Graph Run(const armnn::SubgraphView& view) {
+    Require(view.GetIConnectableLayers().size() <= kMaxLayers,
+            "the subgraph has {} layers, its constants included; the limit is {}",
+            view.GetIConnectableLayers().size(), kMaxLayers);
     for (const armnn::IInputSlot* slot : view.GetIInputSlots()) {
       const armnn::IOutputSlot& producer = ProducerOf(*slot);
       const armnn::TensorInfo& info = producer.GetTensorInfo();

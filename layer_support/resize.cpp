@@ -60,9 +60,10 @@ void LowerResize(Layer& layer) {
   image.RequireRank(4);
   const size_t row = Layout(d.m_DataLayout, 4).SpatialAxes()[0];
   const size_t column = row + 1;
+  const Shape shape = With(With(image.Extents(), row, d.m_TargetHeight), column, d.m_TargetWidth);
+  layer.RequireOutputShape(shape);  // Before the tables, which are as long as its axes.
   const ResizeAxis y(layer.Graph(), d, image.Extents()[row], d.m_TargetHeight);
   const ResizeAxis x(layer.Graph(), d, image.Extents()[column], d.m_TargetWidth);
-  const Shape shape = With(With(image.Extents(), row, d.m_TargetHeight), column, d.m_TargetWidth);
 
   switch (d.m_Method) {
     case armnn::ResizeMethod::NearestNeighbor:

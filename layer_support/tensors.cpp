@@ -1,6 +1,7 @@
 #include "layer_support/tensors.hpp"
 
 #include <algorithm>
+#include <armnn/TypesUtils.hpp>
 #include <numeric>
 
 #include "support/error.hpp"
@@ -18,6 +19,9 @@ Shape ShapeOf(const armnn::TensorInfo& info, std::string_view name) {
   const int64_t count = ir::ElementCount(shape);
   Require(count > 0 && count <= ir::kMaxElements, "{} has the shape {}, not 1 to {} elements", name,
           Describe(shape), ir::kMaxElements);
+  // Arm NN counts a tensor's bytes in 32 bits.
+  const int64_t bytes = count * armnn::GetDataTypeSize(info.GetDataType());
+  Require(bytes <= UINT32_MAX, "{} has {} bytes; the limit is {}", name, bytes, UINT32_MAX);
   return shape;
 }
 

@@ -72,10 +72,11 @@ class ConsumerFusion {
     });
     for (const size_t reader : readers) {
       stages_[reader].Rewrite(inliner);
-      stages_[reader].layers.insert(stages_[reader].layers.end(), stage.layers.begin(), stage.layers.end());
+      stages_[reader].layers.insert(stage.layers.begin(), stage.layers.end());
       for (const Expr& load : stage.Loads()) readers_[TensorOf(load)].insert(reader);
     }
     for (const Expr& load : stage.Loads()) readers_[TensorOf(load)].erase(map);
+    stages_[map].layers.clear();
   }
 
   static double CountLoads(const std::vector<Expr>& loads, const Formulas& formulas) {

@@ -137,7 +137,7 @@ class ProducerFusion {
     }
     summary.boundary.insert(summaries_[map].boundary.begin(), summaries_[map].boundary.end());
     summary.nodes += summaries_[map].nodes;
-    stage.layers.insert(stage.layers.end(), stages_[map].layers.begin(), stages_[map].layers.end());
+    stage.layers.insert(stages_[map].layers.begin(), stages_[map].layers.end());
     for (Store& store : stores) {
       writers_[store.buffer].push_back({host, stage.stores.size()});
       stage.stores.push_back(std::move(store));

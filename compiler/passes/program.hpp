@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <string>
+#include <set>
 #include <variant>
 #include <vector>
 
@@ -48,7 +48,7 @@ struct Stage {
   ir::Shape shape{};
   std::variant<std::monostate, ir::Reduction, ir::Contraction> core{};
   std::vector<Store> stores{};
-  std::vector<int> layers{};
+  std::set<int> layers{};
   int scan = -1;
   bool prepares = false;
 

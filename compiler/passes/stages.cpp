@@ -14,6 +14,8 @@ using ir::Expr;
 constexpr int64_t kMaxUnrolledTaps = 49;
 constexpr size_t kMaxUnrolledNodes = 1200;
 constexpr size_t kMaxViewNodes = 64;
+// Each view lists the layers that were folded into it, so an endless run of them would take quadratic memory.
+constexpr size_t kMaxViewLayers = 32;
 
 // Whether `value` is an element of a tensor or a number, chosen by position alone.
 bool OnlyMoves(const Expr& value) {
@@ -25,8 +27,10 @@ bool OnlyMoves(const Expr& value) {
 }
 
 // A map that narrows its source is none: its readers would fetch the wider elements.
-bool IsView(const Store& store, const Buffers& buffers) {
-  if (NodeCount({store.value}) > kMaxViewNodes || !OnlyMoves(store.value)) return false;
+bool IsView(const Stage& map, const Buffers& buffers) {
+  const Store& store = map.stores[0];
+  if (map.layers.size() > kMaxViewLayers || NodeCount({store.value}) > kMaxViewNodes) return false;
+  if (!OnlyMoves(store.value)) return false;
   const std::vector<Expr> loads = ir::LoadsOf({store.value});
   return loads.empty() || (loads.size() == 1 &&
                            SizeOf(buffers[TensorOf(loads[0])].type) <= SizeOf(buffers[store.buffer].type));
@@ -95,19 +99,17 @@ class StageBuilder {
       const auto found = expr->op == ir::Op::kLoad ? views_.find(TensorOf(expr)) : views_.end();
       if (found == views_.end()) return std::nullopt;
       const Stage& view = found->second;
-      stage.layers.insert(stage.layers.end(), view.layers.begin(), view.layers.end());
+      stage.layers.insert(view.layers.begin(), view.layers.end());
       return Substitute(view.stores[0].value, buffers_[found->first].Clamped(expr->operands));
     });
     stage.Rewrite(folder);
-    std::ranges::sort(stage.layers);
-    stage.layers.erase(std::ranges::unique(stage.layers).begin(), stage.layers.end());
     return stage;
   }
 
   // A view keeps its stage, for an output or a scan's next step. Mostly nothing reads it, and it is dropped.
   void AddMap(int id, const ir::TensorNode& tensor, const Expr& value) {
     stages_.push_back(FoldViews(Begin(id, tensor, value)));
-    if (fold_views_ && IsView(stages_.back().stores[0], buffers_)) views_.emplace(id, stages_.back());
+    if (fold_views_ && IsView(stages_.back(), buffers_)) views_.emplace(id, stages_.back());
   }
 
   template <typename Core>
