@@ -1,7 +1,7 @@
 clfuse_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_executable(layer_support_tests ${sources})
 set_target_properties(layer_support_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-target_link_libraries(layer_support_tests PRIVATE clfuse_harness clfuse_layer_support)
+target_link_libraries(layer_support_tests PRIVATE clfuse_harness clfuse_layer_support clfuse_runtime)
 add_dependencies(layer_support_tests clfuse_plugin)
 clfuse_embed(layer_support_tests clfuse::docs ${PROJECT_SOURCE_DIR}/docs/layers.md)
 
