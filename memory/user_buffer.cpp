@@ -73,8 +73,7 @@ void* ProtectedBuffer::Map() {
   if (written_by_kernels_) {
     Fail(
         "a result may not leave protected memory: export every output as DmaBufProtected, and keep all "
-        "layers "
-        "that follow GpuAcc's on GpuAcc");
+        "layers that follow GpuAcc's on GpuAcc");
   }
   input_.resize(Bytes());
   return input_.data();

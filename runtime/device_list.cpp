@@ -47,11 +47,10 @@ DotProduct DotProductOf(const DeviceInfo& info) {
 }
 
 DeviceProfile ProfileOf(const cl::Device& device, const DeviceInfo& info) {
-  const size_t group_size =
-      std::min({Query<CL_DEVICE_MAX_WORK_GROUP_SIZE>(device),
-                Query<CL_DEVICE_MAX_WORK_ITEM_SIZES>(device).at(
-                    0),  // NVIDIA's driver allows every kernel 256, whatever it says of the device.
-                size_t{FamilyOf(info) == DeviceFamily::kNvidia ? 256U : 4096U}});
+  // NVIDIA's driver allows every kernel 256, whatever it says of the device.
+  const size_t family_limit = FamilyOf(info) == DeviceFamily::kNvidia ? 256 : 4096;
+  const size_t group_size = std::min({Query<CL_DEVICE_MAX_WORK_GROUP_SIZE>(device),
+                                      Query<CL_DEVICE_MAX_WORK_ITEM_SIZES>(device).at(0), family_limit});
   const cl_device_fp_config floats = Query<CL_DEVICE_SINGLE_FP_CONFIG>(device);
   return {
       .family = FamilyOf(info),
