@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/algorithm_choice.hpp"
 #include "compiler/codegen/assemble.hpp"
 #include "compiler/ir/verifier.hpp"
 #include "compiler/passes/cost.hpp"
@@ -15,10 +16,16 @@
 namespace clfuse {
 namespace {
 
-std::vector<Task> Fuse(const ir::Graph& graph, Buffers& buffers, const DeviceProfile& device, bool fuse) {
-  std::vector<Stage> stages = StagesOf(graph, buffers, fuse);
+std::vector<Task> Fuse(const ir::Graph& graph, Buffers& buffers, const DeviceProfile& device,
+                       const CompileOptions& options) {
+  std::vector<Stage> stages = StagesOf(graph, buffers, options.fuse);
   RemoveDeadStores(stages, buffers);
-  if (fuse) {
+  if (options.fast_math) {
+    ApplyWinograd(stages, buffers, device, [&](const WindowProduct& product) {
+      return ChoosesWinograd(product, device, options.chooser);
+    });
+  }
+  if (options.fuse) {
     // A map that took in its operands may fit another producer.
     for (const auto pass : {FuseIntoProducers, FuseIntoConsumers, FuseIntoProducers}) {
       pass(stages, buffers, device);
@@ -26,7 +33,7 @@ std::vector<Task> Fuse(const ir::Graph& graph, Buffers& buffers, const DevicePro
     }
   }
   SplitLongReductions(stages, buffers, device);
-  std::vector<Task> tasks = FormTasks(std::move(stages), buffers, device, fuse);
+  std::vector<Task> tasks = FormTasks(std::move(stages), buffers, device, options.fuse);
   FoldScanStorage(tasks, buffers);
   return tasks;
 }
@@ -80,7 +87,7 @@ void ChooseSchedules(TaskGroup& launch, const std::vector<TaskGroup>& earlier, S
 Plan Compile(const ir::Graph& graph, const DeviceProfile& device, const CompileOptions& options) {
   Verify(graph);
   Buffers buffers = BuffersOf(graph);
-  std::vector<Task> tasks = Fuse(graph, buffers, device, options.fuse);
+  std::vector<Task> tasks = Fuse(graph, buffers, device, options);
 
   std::vector<TaskGroup> launches;
   for (TaskGroup& launch : GroupIntoLaunches(std::move(tasks), buffers, device, options.fuse)) {

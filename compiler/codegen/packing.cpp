@@ -59,24 +59,29 @@ Expr Packer::Rhs(const Expr& operand, const MatrixView& view, const Expr& batch,
     term = term + digit.variable * digit.term_weight;
   }
   ir::Rewriter packer([&](const Expr& expr) {
-    return expr->op == ir::Op::kLoad && buffers_[TensorOf(expr)].IsFixed() ? Pack(expr, view, layout)
+    return expr->op == ir::Op::kLoad && buffers_[TensorOf(expr)].IsFixed() ? Pack(expr, view, batch, layout)
                                                                            : std::nullopt;
   });
   return Substitute(packer(operand),
                     view.Bind(batch, 0, KeptBelow(column, view.Columns()), KeptBelow(term, view.Depth())));
 }
 
-std::optional<Expr> Packer::Pack(const Expr& load, const MatrixView& view, const std::vector<Digit>& layout) {
+std::optional<Expr> Packer::Pack(const Expr& load, const MatrixView& view, const Expr& batch,
+                                 const std::vector<Digit>& layout) {
   const Expr column = ir::Variable(kStepVariable, view.Columns());
   const Expr term = ir::Variable(kStepVariable + 1, view.Depth());
-  const Expr batch = ir::Variable(kStepVariable + 2, view.Batches());
+  const Expr matrix = ir::Variable(kStepVariable + 2, view.Batches());
   const ir::Linear address =
-      ir::Linear::Of(Substitute(buffers_.AddressOf(load), view.Bind(batch, 0, column, term)));
-  if (address.terms.size() != 2 || address.WeightOf(column) == 0 || address.WeightOf(term) == 0)
+      ir::Linear::Of(Substitute(buffers_.AddressOf(load), view.Bind(matrix, 0, column, term)));
+  const bool batched = address.WeightOf(matrix) != 0;
+  if (address.terms.size() != (batched ? 3 : 2) || address.WeightOf(column) == 0 ||
+      address.WeightOf(term) == 0)
     return std::nullopt;
 
-  Buffer packed{.type = buffers_[TensorOf(load)].type, .kind = Buffer::Kind::kPrepared};
-  ir::Index index;
+  Buffer packed{.shape = {batched ? view.Batches() : 1},
+                .type = buffers_[TensorOf(load)].type,
+                .kind = Buffer::Kind::kPrepared};
+  ir::Index index{batch};
   for (const Digit& digit : layout) {
     packed.shape.push_back(ExtentOf(digit));
     index.push_back(digit.variable);
@@ -95,6 +100,7 @@ std::optional<Expr> Packer::Pack(const Expr& load, const MatrixView& view, const
   blanks.Set("COLUMNS", argument(view.Columns())).Set("TERMS", argument(view.Depth()));
   blanks.Set("START", argument(address.constant)).Set("COLUMN_STRIDE", argument(address.WeightOf(column)));
   blanks.Set("TERM_STRIDE", argument(address.WeightOf(term)));
+  blanks.Set("BATCH_STRIDE", argument(address.WeightOf(matrix)));
   blanks.Set("SOURCE", writer.PointInto(TensorOf(load), false).name);
   blanks.Set("PACKED", writer.PointInto(id, true).name);
 

@@ -22,7 +22,7 @@ class Packer {
   Packer(Buffers& buffers, const DeviceProfile& device) : buffers_(buffers), device_(device) {}
 
   // The right operand at the column and term that `layout` spells, kept within the matrix. Each fixed tensor
-  // that is a plain matrix in it is read from a packed copy.
+  // that is a plain matrix in it, or a batch of them, is read from a packed copy.
   ir::Expr Rhs(const ir::Expr& operand, const MatrixView& view, const ir::Expr& batch,
                const std::vector<Digit>& layout);
 
@@ -30,7 +30,7 @@ class Packer {
   std::vector<KernelWriter> TakeKernels() { return std::exchange(kernels_, {}); }
 
  private:
-  std::optional<ir::Expr> Pack(const ir::Expr& load, const MatrixView& view,
+  std::optional<ir::Expr> Pack(const ir::Expr& load, const MatrixView& view, const ir::Expr& batch,
                                const std::vector<Digit>& layout);
 
   Buffers& buffers_;

@@ -1,5 +1,6 @@
-// Copies a matrix of weights into the order in which a contraction reads it, with zeros around it. Each digit of
-// a place in the copy moves along the columns or the terms. All sizes are arguments, so one build serves all.
+// Copies matrices of weights into the order in which a contraction reads them, with zeros around each. Each digit
+// of a place in the copy moves along the columns or the terms, and what is left counts the matrices. All sizes are
+// arguments, so one build serves all.
 for (int repeat = 0; repeat < $REPEATS; ++repeat) {
   const uint place = (group * $REPEATS + repeat) * $GROUP_SIZE + thread;
   if (place < $PLACES) {
@@ -13,6 +14,7 @@ for (int repeat = 0; repeat < $REPEATS; ++repeat) {
     $digits;
 #undef DIGIT
     const bool inside = column < $COLUMNS && term < $TERMS;
-    $PACKED[place] = inside ? $SOURCE[$START + column * $COLUMN_STRIDE + term * $TERM_STRIDE] : 0;
+    const uint source = $START + rest * $BATCH_STRIDE + column * $COLUMN_STRIDE + term * $TERM_STRIDE;
+    $PACKED[place] = inside ? $SOURCE[source] : 0;
   }
 }

@@ -6,7 +6,7 @@ add_dependencies(layer_support_tests clfuse_plugin)
 clfuse_embed(layer_support_tests clfuse::docs ${PROJECT_SOURCE_DIR}/docs/layers.md)
 
 # One test for each doctest suite, so that they run side by side; the last takes whatever the list lacks.
-set(suites convolution elementwise families faults movement random recurrent reduction)
+set(suites convolution elementwise families faults movement random recurrent reduction winograd)
 foreach(suite IN LISTS suites)
   add_test(NAME layers.${suite} COMMAND layer_support_tests --test-suite=${suite})
 endforeach()

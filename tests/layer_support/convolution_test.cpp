@@ -134,6 +134,11 @@ Cases MatrixCases() {
                       t.name, kExact);
        }},
       MatMulCase("BatchMatMul", {kF32, kS8}, {3, 7, 19}, {3, 19, 5}),
+      {"BatchMatMul with a batch of constant matrices",
+       {kF32, kU8},
+       [](Trial& t) {
+         t.Computes(t.net->AddBatchMatMulLayer({}), {t.In({2, 3, 40, 19}), t.Const({2, 3, 19, 37})}, 12);
+       }},
       MatMulCase("BatchMatMul, both broadcast", {kF32}, {2, 1, 5, 8}, {1, 3, 8, 12}),
       MatMulCase("BatchMatMul, Y transposed", {kF32}, {1, 1, 5, 6}, {2, 3, 9, 6}, {false, true}),
       {"BatchMatMul, ranks differ, which CpuRef mishandles",

@@ -40,6 +40,13 @@ TEST_SUITE("oclgrind") {
       CheckCases(cases);
     }
   }
+
+  TEST_CASE("Winograd's form, with tiles that overhang") {
+    Network net;
+    net.Output(net.Convolution(net.Input(Info({1, 5, 7, 16})), 17));
+    CheckAgainstCpuRef(
+        net, {.environment = {{"CLFUSE_FAST_MATH_ENABLED", "on"}, {"CLFUSE_DEVICE_FAMILY", "cpu"}}});
+  }
 }
 
 }  // namespace clfuse::test

@@ -38,14 +38,14 @@ struct ByteConvolution {
     const ir::Tensor weights =
         graph.AddConstant({outputs, kSize, kSize, inputs}, ir::DataType::kS8, {data, data->data()});
     const ir::Tensor sums = graph.AddContraction(
-        {height, width, outputs}, {kSize, kSize, inputs},
+        {1, height, width, outputs}, {kSize, kSize, inputs},
         [&](const ir::Index& at, const ir::Index& tap) {
-          const ir::Index source{at[0] + tap[0] - 1, at[1] + tap[1] - 1, tap[2]};
+          const ir::Index source{at[1] + tap[0] - 1, at[2] + tap[1] - 1, tap[2]};
           const ir::Expr pixel = Convert(image(source) - ir::Parameter(kImageZero), arithmetic);
           return Select(Within(source[0], height) && Within(source[1], width), pixel, 0);
         },
         [&](const ir::Index& at, const ir::Index& tap) {
-          return weights({at[2], tap[0], tap[1], tap[2]}) - ir::Parameter(kWeightZero);
+          return weights({at[3], tap[0], tap[1], tap[2]}) - ir::Parameter(kWeightZero);
         });
     graph.AddOutput(graph.AddMap(sums.shape, ir::DataType::kS32, sums));
     return graph;
@@ -146,6 +146,31 @@ TEST_CASE("every candidate agrees with the default around 512 filters") {
   CHECK(racer.candidates > 30);
   CheckSkeletons({7, 7, 32, 513, ir::ValueType::kFloat}, "nvidia", 64,
                  {"registers split", "staged split", "chained split"});
+}
+
+TEST_CASE(
+    "Winograd's form is offered to the tuner, comes first only on a CPU, and agrees with the direct one") {
+  struct Racer : ScheduleChooser {
+    size_t Choose(const ScheduleChoice& choice) override {
+      if (!choice.key.starts_with("window_")) return 0;
+      CHECK(Race(device, {.fast_math = true}, choice, SIZE_MAX).microseconds.size() == 2);
+      first = choice.candidates.front();
+      return first == "winograd" ? 0 : 1;
+    }
+
+    std::shared_ptr<Device> device = Device::Open("");
+    std::string first;
+  };
+  // Halving and adding these small integers is exact.
+  const ByteConvolution convolution{9, 14, 16, 513, ir::ValueType::kFloat};
+  for (const std::string family : {"cpu", "mali"}) {
+    Racer racer;
+    const DeviceProfile profile = ProfileAs(racer.device->Info().profile, family);
+    const Plan plan = Compile(convolution.Build(), profile, {.fast_math = true, .chooser = &racer});
+    CHECK(racer.first == (family == "cpu" ? "winograd" : "direct"));
+    CHECK(plan.prepare.size() == 2);
+    CHECK(Bench().Run(plan) == convolution.Expected());
+  }
 }
 
 TEST_CASE("dot products give the host's sums") {
