@@ -6,8 +6,6 @@
 #include <cstdlib>
 #include <tuple>
 
-#include "support/error.hpp"
-
 namespace clfuse {
 namespace {
 
@@ -56,53 +54,11 @@ void ForbidOpenClAtExit() {
   [[maybe_unused]] static const int registered = std::atexit([] { exiting = true; });
 }
 
-std::string DescribeStatus(cl_int status) {
-#define CLFUSE_STATUS(name) \
-  case name:                \
-    return fmt::format(#name " ({})", status)
-  switch (status) {
-    CLFUSE_STATUS(CL_DEVICE_NOT_FOUND);
-    CLFUSE_STATUS(CL_DEVICE_NOT_AVAILABLE);
-    CLFUSE_STATUS(CL_COMPILER_NOT_AVAILABLE);
-    CLFUSE_STATUS(CL_MEM_OBJECT_ALLOCATION_FAILURE);
-    CLFUSE_STATUS(CL_OUT_OF_RESOURCES);
-    CLFUSE_STATUS(CL_OUT_OF_HOST_MEMORY);
-    CLFUSE_STATUS(CL_PROFILING_INFO_NOT_AVAILABLE);
-    CLFUSE_STATUS(CL_BUILD_PROGRAM_FAILURE);
-    CLFUSE_STATUS(CL_MAP_FAILURE);
-    CLFUSE_STATUS(CL_INVALID_VALUE);
-    CLFUSE_STATUS(CL_INVALID_DEVICE);
-    CLFUSE_STATUS(CL_INVALID_CONTEXT);
-    CLFUSE_STATUS(CL_INVALID_COMMAND_QUEUE);
-    CLFUSE_STATUS(CL_INVALID_HOST_PTR);
-    CLFUSE_STATUS(CL_INVALID_MEM_OBJECT);
-    CLFUSE_STATUS(CL_INVALID_BINARY);
-    CLFUSE_STATUS(CL_INVALID_BUILD_OPTIONS);
-    CLFUSE_STATUS(CL_INVALID_KERNEL_NAME);
-    CLFUSE_STATUS(CL_INVALID_ARG_INDEX);
-    CLFUSE_STATUS(CL_INVALID_ARG_SIZE);
-    CLFUSE_STATUS(CL_INVALID_KERNEL_ARGS);
-    CLFUSE_STATUS(CL_INVALID_WORK_GROUP_SIZE);
-    CLFUSE_STATUS(CL_INVALID_WORK_ITEM_SIZE);
-    CLFUSE_STATUS(CL_INVALID_OPERATION);
-    CLFUSE_STATUS(CL_INVALID_BUFFER_SIZE);
-    CLFUSE_STATUS(CL_INVALID_GLOBAL_WORK_SIZE);
-    CLFUSE_STATUS(CL_INVALID_PROPERTY);
-    CLFUSE_STATUS(CL_PLATFORM_NOT_FOUND_KHR);
-    default:
-      return fmt::format("error {}", status);
-  }
-#undef CLFUSE_STATUS
-}
-
-void FailOpenCl(cl_int status, std::string_view step) {
-  Fail("OpenCL gave {} while {}", DescribeStatus(status), step);
-}
-
 }  // namespace clfuse
 
 // The functions that CLHPP calls, hidden from the rest of the process. Each takes its signature from
-// <CL/cl.h>. NOLINTBEGIN(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)
+// <CL/cl.h>.
+// NOLINTBEGIN(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)
 #define CLFUSE_EACH_1(f, name) f(name, 0)
 #define CLFUSE_EACH_2(f, name) CLFUSE_EACH_1(f, name), f(name, 1)
 #define CLFUSE_EACH_3(f, name) CLFUSE_EACH_2(f, name), f(name, 2)

@@ -11,6 +11,8 @@ namespace clfuse {
 // ASCII only, whatever the application's locale.
 std::string ToLower(std::string_view text);
 std::string_view Trim(std::string_view text);
+// Editors on Windows start UTF-8 with one.
+std::string_view WithoutByteOrderMark(std::string_view text);
 // Keeps empty pieces.
 std::vector<std::string_view> Split(std::string_view text, char separator);
 std::string Join(const std::vector<std::string>& pieces, std::string_view separator);

@@ -8,7 +8,6 @@ namespace clfuse {
 namespace {
 
 constexpr std::string_view kTuningTag = "clfuse-tuning-1";
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 std::optional<double> ParseMicroseconds(std::string_view field) {
   const std::optional<double> time = ParseNumber<double>(Trim(field));
@@ -24,9 +23,8 @@ std::string FormatTuningLine(std::string_view device, const TuningResult& result
 
 TuningResults ParseTuningFile(std::string_view text, std::string_view device) {
   TuningResults results;
-  for (std::string_view line : Split(text, '\n')) {
-    if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-    const std::vector<std::string_view> fields = Split(Trim(line), '\t');
+  for (const std::string_view line : Split(text, '\n')) {
+    const std::vector<std::string_view> fields = Split(Trim(WithoutByteOrderMark(line)), '\t');
     if (fields.size() != 7 || fields[0] != kTuningTag || fields[1] != device) continue;
     const std::optional<int> level = ParseNumber<int>(Trim(fields[4]));
     const std::optional<double> time = ParseMicroseconds(fields[5]);

@@ -14,13 +14,11 @@ namespace clfuse::tools {
 namespace {
 
 std::vector<std::string> ReadLabels(const std::string& path) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  std::string text = ReadFile(path);
+  const std::string text = ReadFile(path);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     Fail("{} is UTF-16; save it as UTF-8", path);
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   std::vector<std::string> labels;
-  for (const std::string_view line : Split(text, '\n')) labels.emplace_back(Trim(line));
+  for (const std::string_view line : Split(WithoutByteOrderMark(text), '\n')) labels.emplace_back(Trim(line));
   while (!labels.empty() && labels.back().empty()) labels.pop_back();
   return labels;
 }

@@ -1,7 +1,7 @@
 // The program behind scripts/demo.
 //
-//   find_face MODEL PHOTO RESULT.png   finds a face with MediaPipe's short-range detector, and draws a box
-//   around it find_face                          runs a built-in network with seeded weights instead
+//   find_face MODEL PHOTO RESULT.png   draws a box around the face that MediaPipe's detector finds
+//   find_face                          runs a built-in network with seeded weights instead
 
 #include <fmt/core.h>
 
