@@ -9,6 +9,8 @@ int dots[$ROWS][$VECTORS][4] = {{{0}}};
 int row_sums[$ROWS] = {0};
 int column_sums[$VECTORS][4] = {{0}};
 int terms = 0;
+// Not const: Mesa 25.0's rusticl aborts the process on as_char4 of a constant.
+uint ones = 0x01010101u;
 
 #pragma unroll 1
 for (int outer = 0; outer < $OUTER_STEPS; ++outer) {
@@ -33,7 +35,7 @@ for (int outer = 0; outer < $OUTER_STEPS; ++outer) {
     for (int d = 0; d < $WORDS; ++d) {
 #if $RHS_HAS_ZERO_POINT
 #pragma unroll
-      for (int r = 0; r < $ROWS; ++r) ADD_DOT(row_sums[r], left[r][d], 0x01010101u);
+      for (int r = 0; r < $ROWS; ++r) ADD_DOT(row_sums[r], left[r][d], ones);
 #endif
 #pragma unroll
       for (int v = 0; v < $VECTORS; ++v) {
@@ -42,7 +44,7 @@ for (int outer = 0; outer < $OUTER_STEPS; ++outer) {
         vstore4(present ? as_uint4(rhs) ^ $RHS_SIGNS : (uint4)(0), 0, right);
 #pragma unroll
         for (int c = 0; c < 4; ++c) {
-          ADD_DOT(column_sums[v][c], right[c], 0x01010101u);
+          ADD_DOT(column_sums[v][c], right[c], ones);
 #pragma unroll
           for (int r = 0; r < $ROWS; ++r) ADD_DOT(dots[r][v][c], left[r][d], right[c]);
         }
