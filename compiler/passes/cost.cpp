@@ -1,6 +1,6 @@
 #include "compiler/passes/cost.hpp"
 
-#include <algorithm>
+#include <utility>
 
 namespace clfuse {
 namespace {
@@ -73,10 +73,18 @@ size_t NodeCount(const Stage& stage) {
   return NodeCount(stage.CoreExpressions()) + NodeCount(stage.StoredValues());
 }
 
-size_t BoundaryCount(const Task& task, const Buffers& buffers) {
-  const auto is_boundary = [&](int id) { return buffers[id].IsBoundary(); };
-  return static_cast<size_t>(std::ranges::count_if(task.Reads(), is_boundary) +
-                             std::ranges::count_if(task.Writes(), is_boundary));
+std::set<int> BoundaryOf(const Stage& stage, const Buffers& buffers, std::set<int> others) {
+  const auto add = [&](int id) {
+    if (buffers[id].IsBoundary()) others.insert(id);
+  };
+  for (const ir::Expr& load : stage.Loads()) add(TensorOf(load));
+  for (const Store& store : stage.stores) add(store.buffer);
+  return others;
+}
+
+std::set<int> BoundaryOf(const Task& task, const Buffers& buffers, std::set<int> others) {
+  for (const Stage& stage : task.stages) others = BoundaryOf(stage, buffers, std::move(others));
+  return others;
 }
 
 }  // namespace clfuse

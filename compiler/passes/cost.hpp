@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "compiler/device_profile.hpp"
@@ -48,8 +49,9 @@ size_t NodeCount(const Stage& stage);
 // Fusion stops at this many nodes in a stage.
 inline constexpr size_t kMaxStageNodes = 1500;
 
-// The inputs and outputs of the graph that a task touches.
-size_t BoundaryCount(const Task& task, const Buffers& buffers);
+// The inputs and outputs of the graph that a stage or a task touches, added to `others`.
+std::set<int> BoundaryOf(const Stage& stage, const Buffers& buffers, std::set<int> others = {});
+std::set<int> BoundaryOf(const Task& task, const Buffers& buffers, std::set<int> others = {});
 
 // The inputs and outputs that one kernel may touch. Each takes a pointer, and half of the room is for the
 // rest.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "compiler/passes/bijection.hpp"
 #include "compiler/passes/cost.hpp"
@@ -72,11 +73,14 @@ class ConsumerFusion {
     });
     for (const size_t reader : readers) {
       stages_[reader].Rewrite(inliner);
-      stages_[reader].layers.insert(stage.layers.begin(), stage.layers.end());
+      // The list of layers grows along a run of maps, so the last reader takes it without a copy.
+      std::set<int> layers =
+          reader == *readers.rbegin() ? std::exchange(stages_[map].layers, {}) : stage.layers;
+      layers.merge(stages_[reader].layers);
+      stages_[reader].layers = std::move(layers);
       for (const Expr& load : stage.Loads()) readers_[TensorOf(load)].insert(reader);
     }
     for (const Expr& load : stage.Loads()) readers_[TensorOf(load)].erase(map);
-    stages_[map].layers.clear();
   }
 
   static double CountLoads(const std::vector<Expr>& loads, const Formulas& formulas) {
@@ -86,7 +90,7 @@ class ConsumerFusion {
 
   bool Fits(const Stage& reader, const Stage& map, const Formulas& formulas, size_t map_nodes) const {
     const auto copies = static_cast<size_t>(CountLoads(reader.Loads(), formulas));
-    return BoundaryCount({.stages = {reader, map}}, buffers_) <= max_boundary_ &&
+    return BoundaryOf(reader, buffers_, BoundaryOf(map, buffers_)).size() <= max_boundary_ &&
            NodeCount(reader) + copies * map_nodes <= kMaxStageNodes;
   }
 

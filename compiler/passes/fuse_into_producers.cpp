@@ -20,13 +20,9 @@ class ProducerFusion {
       Summary& summary = summaries_.emplace_back();
       summary.nodes = NodeCount(stages[i].StoredValues());
       for (const Expr& load : stages[i].Loads()) summary.reads.insert(TensorOf(load));
-      std::ranges::copy_if(summary.reads, std::inserter(summary.boundary, summary.boundary.end()),
-                           [&](int id) { return buffers[id].IsBoundary(); });
-      for (size_t store = 0; store < stages[i].stores.size(); ++store) {
-        const int id = stages[i].stores[store].buffer;
-        writers_[id].push_back({i, store});
-        if (buffers[id].IsBoundary()) summary.boundary.insert(id);
-      }
+      summary.boundary = BoundaryOf(stages[i], buffers);
+      for (size_t store = 0; store < stages[i].stores.size(); ++store)
+        writers_[stages[i].stores[store].buffer].push_back({i, store});
     }
   }
 

@@ -120,9 +120,7 @@ class TaskBuilder {
       const double ns = machine_.launch_ns + static_cast<double>(task.stages.size()) * machine_.barrier_ns +
                         work * share / machine_.work_per_ns;
       if (ns < apart_ns && SharesRows(task, next, rows)) {
-        Task joined = task;
-        joined.stages.push_back(next);
-        if (BoundaryCount(joined, buffers_) > max_boundary_) return false;
+        if (BoundaryOf(task, buffers_, BoundaryOf(next, buffers_)).size() > max_boundary_) return false;
         task.rows = rows;
         costs_[home].ns = ns;
         return true;

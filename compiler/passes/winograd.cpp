@@ -46,8 +46,8 @@ ir::Index SpreadSquare(int size, const std::function<Expr(int y, int x)>& elemen
 std::optional<Expr> PaddedImage(const Stage& stage, const Expr& lhs) {
   const ir::Index at = ir::Variables(stage.shape);
   const ir::Index tap = ir::Variables(stage.Extents(), 4);
-  const Expr image = Substitute(lhs, {at[0], ir::Variable(1, stage.shape[1] + 2),
-                                      ir::Variable(2, stage.shape[2] + 2), 0, 0, 0, tap[2]});
+  Expr image = Substitute(lhs, {at[0], ir::Variable(1, stage.shape[1] + 2),
+                                ir::Variable(2, stage.shape[2] + 2), 0, 0, 0, tap[2]});
   if (!Same(Substitute(image, {at[0], at[1] + tap[0], at[2] + tap[1]}), lhs)) return std::nullopt;
   return image;
 }

@@ -96,11 +96,12 @@ std::vector<TaskGroup> GroupIntoLaunches(std::vector<Task> tasks, const Buffers&
         launches.push_back({{std::move(task)}});
         continue;
       }
-      boundary += BoundaryCount(task, buffers);
+      const size_t own = BoundaryOf(task, buffers).size();
+      boundary += own;
       if (!open || launches[*open].size() == kMaxTasksInLaunch || boundary > MaxBoundaryBuffers(device)) {
         open = launches.size();
         launches.emplace_back();
-        boundary = BoundaryCount(task, buffers);
+        boundary = own;
       }
       launches[*open].push_back({std::move(task)});
     }

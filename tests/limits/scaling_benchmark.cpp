@@ -74,7 +74,7 @@ TEST_CASE("benchmark: start-up against size" * doctest::skip()) {
                          {"Elementwise chain", ElementwiseChain, 10000},
                          {"Pads and slices", MovementChain, 10000},
                          {"Concat", WideConcat, 500},
-                         {"Unrolled recurrence", UnrolledRecurrence, 1000}}) {
+                         {"Unrolled recurrence", UnrolledRecurrence, 500}}) {
     for (const unsigned size : {row.size / 10, row.size}) {
       const Network network = row.build(size);
       fmt::print("| {} | {} |", row.name, size);
