@@ -17,7 +17,7 @@ Outcome Workspace::Command(const std::string& arguments, const std::string& envi
   const std::string line = fmt::format(
       "cd '{}' && CLFUSE_CACHE=1 CLFUSE_CACHE_DIR=\"$PWD/cache\" {} '{}' {} >stdout 2>stderr",
       folder_.path().string(), environment, std::filesystem::canonical(CLFUSE_COMMAND).string(), arguments);
-  const int status = std::system(line.c_str());
+  const int status = std::system(line.c_str());  // NOLINT(bugprone-command-processor)
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, Read("stdout"), Read("stderr")};
 }
 

@@ -101,7 +101,8 @@ struct Bench {
     Executable(plan, programs, queue, *allocator, options)
         .Run(std::array{image.get()}, std::array{sums.get()});
     const auto* first = static_cast<const int32_t*>(sums->Map());
-    std::vector<int32_t> result(first, first + sums->Bytes() / sizeof(int32_t));
+    const size_t count = sums->Bytes() / sizeof(int32_t);
+    std::vector<int32_t> result(first, first + count);
     sums->Unmap();
     return result;
   }
