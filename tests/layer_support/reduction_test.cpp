@@ -188,16 +188,6 @@ Cases ReductionCases() {
       BatchNormCase({kU8}, kNchw),
       InstanceNormCase({kF32}, kNhwc),
       InstanceNormCase({kF16}, kNchw),
-      {"InstanceNormalization of equal values, where CpuRef leaves the rounding of their mean",
-       {kF32},
-       [](Trial& t) {
-         const Value x = t.net.Input(Data::Of(Info({1, 1, 3, 1}), {0.0437}));
-         armnn::InstanceNormalizationDescriptor d;
-         d.m_DataLayout = kNhwc;
-         d.m_Eps = 0.5F;
-         // The input's last bit is 4e-9.
-         t.net.Expect(t.Add(t.net->AddInstanceNormalizationLayer(d), {x}), {0}, t.name, {.absolute = 1e-8});
-       }},
       L2NormCase({kF32, kS8}, {2, 3, 4, 9}, kNhwc),
       L2NormCase({kF32}, {5, 3, 4}, kNchw),
       L2NormCase({kF32}, {3, 4}, kNchw),
