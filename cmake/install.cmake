@@ -22,6 +22,17 @@ function(clfuse_install_binary target folder)
   install(TARGETS ${target} DESTINATION ${folder})
 endfunction()
 
+install(DIRECTORY docs/ TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+foreach(host clfuse_onnxruntime_provider clfuse_litert_delegate)
+  if(TARGET ${host})
+    install(TARGETS ${host} DESTINATION ${CLFUSE_INSTALL_DIR})
+  endif()
+endforeach()
+if(NOT CLFUSE_BUILD_ARMNN)
+  return()
+endif()
+
 cmake_path(IS_PREFIX PROJECT_SOURCE_DIR ${ArmNN_PREFIX} armnn_is_in_checkout)
 if(armnn_is_in_checkout)
   install(CODE "message(WARNING [[This installation needs the Arm NN in ${ArmNN_PREFIX}. \
@@ -41,8 +52,6 @@ if(CLFUSE_BUILD_TOOLS)
 endif()
 
 install(DIRECTORY include/clfuse TYPE INCLUDE)
-install(DIRECTORY docs/ TYPE DOC)
-install(FILES LICENSE TYPE DOC RENAME copyright)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/clfuse)
 set(generated ${PROJECT_BINARY_DIR}/package/clfuse-config)

@@ -7,22 +7,28 @@ set(CLFUSE_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${CLFUSE_GENERATED_DIR})
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include ${CLFUSE_GENERATED_DIR})
 
-# Sets `result` to the sources in `folder` and below it.
+# Sets `result` to the sources in `folder` and below it, except in subfolders that have their own CMakeLists.txt.
 function(clfuse_sources result folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB nested ${folder}/*/CMakeLists.txt)
+  foreach(rules IN LISTS nested)
+    cmake_path(GET rules PARENT_PATH subfolder)
+    file(GLOB_RECURSE theirs ${subfolder}/*.cpp)
+    list(REMOVE_ITEM sources ${theirs})
+  endforeach()
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
 # clfuse_library(NAME LIBRARY...): the current folder as the static library clfuse_NAME.
 function(clfuse_library name)
   clfuse_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
-  list(FILTER sources EXCLUDE REGEX "/entry_points\\.cpp$")  # see clfuse_plugin
+  list(FILTER sources EXCLUDE REGEX "entry_points\\.cpp$")  # see clfuse_module
   add_library(clfuse_${name} STATIC ${sources})
   target_link_libraries(clfuse_${name} PUBLIC ${ARGN})
 endfunction()
 
-# clfuse_embed(TARGET NAMESPACE PATTERN): for each matching file, such as compiler/kernels/row_pass.cl, makes the
-# header "compiler/kernels/row_pass.cl.hpp", which holds the file's text as NAMESPACE::kRowPass.
+# clfuse_embed(TARGET NAMESPACE PATTERN): for each matching file, such as compiler/kernels/prelude.cl, makes the
+# header "compiler/kernels/prelude.cl.hpp", which holds the file's text as NAMESPACE::kPrelude.
 function(clfuse_embed target namespace pattern)
   file(GLOB files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${pattern})
   foreach(file IN LISTS files)
@@ -36,8 +42,8 @@ function(clfuse_embed target namespace pattern)
   endforeach()
 endfunction()
 
-# clfuse_schemas(TARGET PATTERN): for each matching FlatBuffers schema, such as runtime/cache.fbs, makes the header
-# "runtime/cache_generated.h".
+# clfuse_schemas(TARGET PATTERN): for each matching FlatBuffers schema, such as runtime/program_file.fbs, makes the
+# header "runtime/program_file_generated.h".
 function(clfuse_schemas target pattern)
   file(GLOB files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${pattern})
   foreach(file IN LISTS files)
@@ -51,20 +57,22 @@ function(clfuse_schemas target pattern)
   endforeach()
 endfunction()
 
-# clfuse_plugin(TARGET ID FOLDER): the Arm NN dynamic backend FOLDER/ClFuse_ID_backend.so, which answers to ID.
-function(clfuse_plugin target id folder)
-  set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
-  add_library(${target} MODULE entry_points.cpp)
-  target_compile_definitions(${target} PRIVATE CLFUSE_BACKEND_ID="${id}")
-  target_link_libraries(${target} PRIVATE clfuse_backend)
-  # Without nodelete, an optimized network or an exception that outlives the Arm NN runtime points at unmapped code.
-  target_link_options(${target} PRIVATE LINKER:--version-script=${exports},-z,nodelete,-z,defs)
-  set_target_properties(${target} PROPERTIES
-    PREFIX "" OUTPUT_NAME ClFuse_${id}_backend LIBRARY_OUTPUT_DIRECTORY ${folder} LINK_DEPENDS ${exports})
-
-  # Arm NN searches one folder for backends, so the fallback must be there too.
-  file(MAKE_DIRECTORY ${folder})
-  if(ArmNN_CPUREF)
-    file(CREATE_LINK ${ArmNN_CPUREF} ${folder}/Arm_CpuRef_backend.so SYMBOLIC)
+# clfuse_module(TARGET FILE SOURCE LIBRARY [SYMBOL...]): the shared library FILE, which a host opens. It is SOURCE, whose
+# name ends in entry_points.cpp, linked with LIBRARY. It exports only the symbols, which SOURCE must make visible.
+function(clfuse_module target file source library)
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
+  if(ARGN)
+    set(exports "global: ${ARGN};")  # a list is parted by semicolons, as a version script is
   endif()
+  file(CONFIGURE OUTPUT ${script} CONTENT "{ @exports@ local: *; };\n" @ONLY)
+
+  add_library(${target} MODULE ${source})
+  target_link_libraries(${target} PRIVATE ${library})
+  # Without nodelete, an object or an exception that outlives the host's handle points at unmapped code.
+  target_link_options(${target} PRIVATE LINKER:--version-script=${script},-z,nodelete,-z,defs)
+  cmake_path(GET file PARENT_PATH folder)
+  cmake_path(GET file STEM name)
+  file(MAKE_DIRECTORY ${folder})
+  set_target_properties(${target} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${folder} LINK_DEPENDS ${script})
 endfunction()
