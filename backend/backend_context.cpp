@@ -32,10 +32,9 @@ RuntimeState OpenRuntime(const armnn::IRuntime::CreationOptions& creation) {
   const auto& allocators = creation.m_CustomAllocatorMap;
   if (allocators.contains(kBackendId)) state.allocator = allocators.at(kBackendId);
   const Options options = ResolveOptions(state.options);
-  ApplyLogLevel(options);
-  if (!options.mlgo_tuning_file_path.empty()) Log(LogLevel::kInfo, "MLGOTuningFilePath has no effect");
+  SetLogLevel(options.log_level);
   try {
-    state.device = Device::Open(options.device);
+    state.device = Device::Open(options);
   } catch (const Error& error) {
     state.no_device_reason = error.what();
     Warn("{} will leave every layer to the next backend: {}", kBackendId, error.what());

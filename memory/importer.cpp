@@ -57,8 +57,7 @@ void Importer::Stage(const Memory& memory, std::unique_ptr<DeviceBuffer>& staged
 
 std::unique_ptr<DeviceBuffer> Importer::Import(const Memory& memory, DeviceAccess access,
                                                std::string& refusals) {
-  const std::string_view transfer =
-      access == DeviceAccess::kReadWrite ? std::string_view("mapped") : transfer_;
+  const Transfer transfer = access == DeviceAccess::kReadWrite ? Transfer::kMapped : transfer_;
   for (const Route route : RoutesFor(queue_->GetDevice().Info(), memory->Source(), transfer)) {
     if (route == Route::kStaged) break;
     try {

@@ -46,7 +46,7 @@ class Importer {
   void LogRoute(MemorySource source, Route route);
 
   std::shared_ptr<Queue> queue_;
-  std::string transfer_;
+  Transfer transfer_;
   bool profiling_;
   std::unique_ptr<cl::Kernel> protected_copy_;
   std::set<std::pair<MemorySource, Route>> logged_;

@@ -2,7 +2,7 @@
 
 namespace clfuse {
 
-std::vector<Route> RoutesFor(const DeviceInfo& device, MemorySource source, std::string_view transfer) {
+std::vector<Route> RoutesFor(const DeviceInfo& device, MemorySource source, Transfer transfer) {
   if (source == MemorySource::DmaBufProtected) {
     if (!device.Has("cl_arm_import_memory_protected")) return {};
     return {Route::kArm};
@@ -14,7 +14,7 @@ std::vector<Route> RoutesFor(const DeviceInfo& device, MemorySource source, std:
     routes.push_back(Route::kKhronos);
   }
   // On a discrete GPU a host pointer is a copy too, and one that allocates device memory for every frame.
-  if (transfer == "auto" ? device.shares_host_memory : transfer == "mapped")
+  if (transfer == Transfer::kAuto ? device.shares_host_memory : transfer == Transfer::kMapped)
     routes.push_back(Route::kHostPointer);
   routes.push_back(Route::kStaged);
   return routes;

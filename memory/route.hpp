@@ -6,6 +6,7 @@
 
 #include "memory/user_memory.hpp"
 #include "runtime/device_list.hpp"
+#include "support/options.hpp"
 
 namespace clfuse {
 
@@ -13,9 +14,8 @@ namespace clfuse {
 enum class Route : uint8_t { kArm, kKhronos, kHostPointer, kStaged };
 
 // The routes to try for a tensor in memory of `source`, best first. Only protected memory may have none.
-// `transfer` is the option Transfer.
 std::vector<Route> RoutesFor(const DeviceInfo& device, MemorySource source,
-                             std::string_view transfer = "auto");
+                             Transfer transfer = Transfer::kAuto);
 
 // The extension's or the flag's name, or "a staged copy".
 std::string_view NameOf(Route route);

@@ -65,7 +65,8 @@ void ProtectedBuffer::Write(size_t offset, const void* data, size_t bytes) {
   Check(copy_.setArg(2, static_cast<cl_uint>(offset)), kStep);
   Check(copy_.setArg(3, static_cast<cl_uint>(bytes)), kStep);
   const size_t group = std::min(kCopyGroupSize, device.Info().profile.max_group_size);
-  Check(GetQueue().Commands().enqueueNDRangeKernel(copy_, cl::NullRange, RoundUp(bytes, group), group),
+  Check(GetQueue().Commands().enqueueNDRangeKernel(copy_, cl::NullRange, RoundUp(bytes, group), group,
+                                                   nullptr, GetQueue().NextEvent()),
         kStep);
 }
 
@@ -104,7 +105,8 @@ void MirroredBuffer::BeginUse(DeviceAccess access) {
 
 void MirroredBuffer::EndUse(DeviceAccess access) {
   if (access == DeviceAccess::kRead) return;
-  Check(GetQueue().Commands().enqueueReadBuffer(Memory(), CL_FALSE, 0, Bytes(), user->Address()),
+  Check(GetQueue().Commands().enqueueReadBuffer(Memory(), CL_FALSE, 0, Bytes(), user->Address(), nullptr,
+                                                GetQueue().NextEvent()),
         "downloading a tensor");
 }
 

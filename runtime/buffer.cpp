@@ -11,6 +11,8 @@ namespace {
 std::atomic<uint64_t> last_buffer_serial = 0;
 
 cl::Buffer CreateMemory(const Queue& queue, cl_mem_flags flags, size_t bytes) {
+  // Without this flag PoCL allocates at the first use, and aborts the process if it cannot.
+  if (queue.GetDevice().Info().type == "cpu") flags |= CL_MEM_ALLOC_HOST_PTR;
   cl_int status = CL_SUCCESS;
   cl::Buffer memory(queue.GetDevice().Context(), CL_MEM_READ_WRITE | flags, std::max<size_t>(bytes, 1),
                     nullptr, &status);
@@ -19,10 +21,11 @@ cl::Buffer CreateMemory(const Queue& queue, cl_mem_flags flags, size_t bytes) {
 }
 
 // The address is good after the next wait.
-void* EnqueueMap(Queue& queue, const cl::Buffer& memory, cl_map_flags flags, size_t bytes) {
+void* EnqueueMap(Queue& queue, const cl::Buffer& memory, size_t bytes) {
   cl_int status = CL_SUCCESS;
-  void* address = queue.Commands().enqueueMapBuffer(memory, CL_FALSE, flags, 0, std::max<size_t>(bytes, 1),
-                                                    nullptr, nullptr, &status);
+  void* address =
+      queue.Commands().enqueueMapBuffer(memory, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                        std::max<size_t>(bytes, 1), nullptr, queue.NextEvent(), &status);
   Check(status, "mapping a buffer");
   return address;
 }
@@ -38,8 +41,7 @@ class MappedBuffer : public DeviceBuffer {
     if (address_ != nullptr) GetQueue().Commands().enqueueUnmapMemObject(Memory(), address_);
   }
 
-  void BeginUse(DeviceAccess access) override {
-    if (access != DeviceAccess::kRead) map_flags_ = CL_MAP_READ;  // A tensor has one writer.
+  void BeginUse(DeviceAccess /*access*/) override {
     if (address_ == nullptr) return;
     Check(GetQueue().Commands().enqueueUnmapMemObject(Memory(), address_), "unmapping a buffer");
     address_ = nullptr;
@@ -55,11 +57,10 @@ class MappedBuffer : public DeviceBuffer {
 
  private:
   void EnsureMapped() {
-    if (address_ == nullptr) address_ = EnqueueMap(GetQueue(), Memory(), map_flags_, Bytes());
+    if (address_ == nullptr) address_ = EnqueueMap(GetQueue(), Memory(), Bytes());
   }
 
   void* address_ = nullptr;
-  cl_map_flags map_flags_ = CL_MAP_READ | CL_MAP_WRITE;
 };
 
 // For a discrete GPU. The host sees pinned memory that stays mapped, and copies travel in the queue with the
@@ -69,7 +70,7 @@ class StagedBuffer : public DeviceBuffer {
   StagedBuffer(const std::shared_ptr<Queue>& queue, size_t bytes)
       : DeviceBuffer(queue, CreateMemory(*queue, 0, bytes), bytes),
         pinned_(CreateMemory(*queue, CL_MEM_ALLOC_HOST_PTR, bytes)),
-        address_(EnqueueMap(*queue, pinned_, CL_MAP_READ | CL_MAP_WRITE, bytes)) {}
+        address_(EnqueueMap(*queue, pinned_, bytes)) {}
 
   ~StagedBuffer() override {
     GetQueue().Commands().enqueueUnmapMemObject(pinned_, address_);
@@ -77,39 +78,42 @@ class StagedBuffer : public DeviceBuffer {
   }
 
   void BeginUse(DeviceAccess access) override {
-    if (access != DeviceAccess::kRead) {
-      written_by_kernels_ = stale_on_host_ = true;
-    } else if (mapped_since_use_ && !written_by_kernels_) {
+    // The host may have written whenever it has mapped.
+    if (access != DeviceAccess::kWrite && stale_on_device_) {
       Write(0, address_, Bytes());
-      mapped_since_use_ = false;
+      stale_on_device_ = false;
     }
+    if (access != DeviceAccess::kRead) stale_on_host_ = true;
   }
 
   // A tensor that the host did not look at last time only passes between subgraphs, and stays on the device.
   void EndUse(DeviceAccess access) override {
-    if (access != DeviceAccess::kRead && std::exchange(mapped_since_use_, false)) Download();
+    if (access == DeviceAccess::kRead) return;
+    stale_on_device_ = false;
+    if (std::exchange(mapped_since_written_, false)) Download();
   }
 
   void* Map() override {
     Download();
     GetQueue().Wait();
-    mapped_since_use_ = true;
+    stale_on_device_ = mapped_since_written_ = true;
     return address_;
   }
 
  private:
   void Download() {
     if (!stale_on_host_) return;
-    Check(GetQueue().Commands().enqueueReadBuffer(Memory(), CL_FALSE, 0, Bytes(), address_),
+    Check(GetQueue().Commands().enqueueReadBuffer(Memory(), CL_FALSE, 0, Bytes(), address_, nullptr,
+                                                  GetQueue().NextEvent()),
           "downloading a tensor");
     stale_on_host_ = false;
   }
 
   cl::Buffer pinned_;
   void* address_;
-  bool written_by_kernels_ = false;
+  bool stale_on_device_ = false;
   bool stale_on_host_ = false;
-  bool mapped_since_use_ = true;
+  bool mapped_since_written_ = true;
 };
 
 class DeviceAllocator : public Allocator {
@@ -140,14 +144,16 @@ DeviceBuffer::~DeviceBuffer() { queue_->Drain(); }
 
 void DeviceBuffer::Write(size_t offset, const void* data, size_t bytes) {
   if (bytes == 0) return;
-  Check(queue_->Commands().enqueueWriteBuffer(*memory_, CL_FALSE, offset, bytes, data), "uploading a tensor");
+  Check(queue_->Commands().enqueueWriteBuffer(*memory_, CL_FALSE, offset, bytes, data, nullptr,
+                                              queue_->NextEvent()),
+        "uploading a tensor");
 }
 
 void* DeviceBuffer::Map() { Fail("the host cannot map memory that is only for the device"); }
 
 std::unique_ptr<Allocator> MakeDeviceAllocator(std::shared_ptr<Queue> queue, const Options& options) {
-  const bool mapped = options.transfer == "auto" ? queue->GetDevice().Info().shares_host_memory
-                                                 : options.transfer == "mapped";
+  const bool mapped = options.transfer == Transfer::kAuto ? queue->GetDevice().Info().shares_host_memory
+                                                          : options.transfer == Transfer::kMapped;
   return std::make_unique<DeviceAllocator>(std::move(queue), mapped);
 }
 

@@ -12,7 +12,7 @@ class Buffer;
 
 namespace clfuse {
 
-// What the kernels of a run do with a buffer.
+// What the kernels of a run do with a buffer. After kWrite, only what they wrote is defined.
 enum class DeviceAccess : uint8_t { kRead, kWrite, kReadWrite };
 
 // Memory that kernels can use, tied to one queue. Subclasses say how it passes between the host and the
@@ -24,8 +24,9 @@ enum class DeviceAccess : uint8_t { kRead, kWrite, kReadWrite };
 //   EndUse              of every buffer of the run
 //   Map, Unmap          the host reads an output: the one wait
 //
-// One buffer may fill several slots of a run, so BeginUse and EndUse may each come several times in a row.
-// After a failure any call may follow any other.
+// A buffer may be an output of one run and an input of the next, and the host may write it whenever it maps
+// it. One buffer may fill several slots of a run, so BeginUse and EndUse may each come several times in a
+// row. After a failure any call may follow any other.
 class DeviceBuffer {
  public:
   DeviceBuffer(std::shared_ptr<Queue> queue, cl::Buffer memory, size_t bytes);

@@ -8,10 +8,17 @@
 
 namespace clfuse {
 
-std::shared_ptr<Device> Device::Open(std::string_view selector) {
-  const std::vector<DeviceInfo> devices = ListDevices();
-  const DeviceInfo& info = SelectDevice(devices, selector);
+std::shared_ptr<Device> Device::Open(const Options& options) {
+  return Open(SelectDevice(ListDevices(options), options.device));
+}
 
+std::shared_ptr<Device> Device::Open(std::string_view selector) {
+  return Open(Options{.device = std::string(selector)});
+}
+
+std::shared_ptr<Device> Device::Open(const DeviceInfo& info) {
+  if (!info.defect.empty())
+    throw NoDevice(NoDevice::Step::kSelection, fmt::format("{} is unusable, as {}", info.name, info.defect));
   static std::mutex mutex;
   static auto* const open = new std::map<cl_device_id, std::weak_ptr<Device>>;
   const std::lock_guard lock(mutex);

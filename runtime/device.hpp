@@ -15,7 +15,10 @@ namespace clfuse {
 // An open device. All its users in a process share one, and so one OpenCL context. Thread-safe.
 class Device {
  public:
-  // See SelectDevice. Throws NoDevice, or Error if the driver refuses a context.
+  // One of ListDevices(). Throws NoDevice if it has a defect, or Error if the driver refuses a context.
+  static std::shared_ptr<Device> Open(const DeviceInfo& info);
+  // The one that SelectDevice finds, for the option Device or for `selector`.
+  static std::shared_ptr<Device> Open(const Options& options);
   static std::shared_ptr<Device> Open(std::string_view selector);
 
   ~Device();

@@ -1,6 +1,7 @@
 #include "runtime/device_list.hpp"
 
 #include <algorithm>
+#include <exception>
 #include <mutex>
 
 #include "runtime/opencl.hpp"
@@ -104,6 +105,8 @@ DeviceInfo DescribeDevice(const cl::Platform& platform, const cl::Device& device
   cl_bool unified = CL_FALSE;
   device.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &unified);
   info.shares_host_memory = unified == CL_TRUE;
+  // NVIDIA's own driver fails every call after a fault, and there an event slows each launch.
+  info.wait_reports_failures = info.platform == "NVIDIA CUDA";
   info.profile = ProfileOf(device, info);
   return info;
 }
@@ -118,23 +121,8 @@ std::string ListOf(std::span<const DeviceInfo> devices) {
   return Join(entries, "; ");
 }
 
-}  // namespace
-
-bool DeviceInfo::Has(std::string_view extension) const {
-  return std::find(extensions.begin(), extensions.end(), extension) != extensions.end();
-}
-
-std::vector<DeviceInfo> ListDevices() {
-  // Loaders and drivers set themselves up in their first calls, not all of them under a lock.
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
-
-  if (const std::string reason = OpenIcdLoader(); !reason.empty()) {
-    throw NoDevice(NoDevice::Step::kLoader,
-                   fmt::format("the OpenCL loader is missing ({}). Install it: on Debian and Ubuntu it is "
-                               "ocl-icd-libopencl1",
-                               reason));
-  }
+// Those of the library that is open.
+std::vector<DeviceInfo> DevicesOfLibrary() {
   std::vector<cl::Platform> platforms;
   const cl_int status = cl::Platform::get(&platforms);
   if (status != CL_SUCCESS || platforms.empty()) {
@@ -160,7 +148,6 @@ std::vector<DeviceInfo> ListDevices() {
       Log(LogLevel::kInfo, "passing over the platform {}", failures.back());
     }
   }
-  ForbidOpenClAtExit();
   if (devices.empty()) {
     throw NoDevice(
         NoDevice::Step::kDevice,
@@ -169,6 +156,73 @@ std::vector<DeviceInfo> ListDevices() {
                     Join(failures, "; ")));
   }
   return devices;
+}
+
+// Whether there is no point in trying a further library.
+bool HasWantedDevice(std::span<const DeviceInfo> devices, std::string_view selector) try {
+  const bool by_name = !Trim(selector).empty() && !ParseNumber<size_t>(Trim(selector));
+  return SelectDevice(devices, by_name ? selector : "gpu").defect.empty();
+} catch (const NoDevice&) {
+  return false;
+}
+
+// Leaves the first library that has the wanted device open, else the first that has any, and returns those.
+std::vector<DeviceInfo> SearchLibraries(const Options& options) {
+  // The ICD loader, and then the names under which Mali's driver is installed without one.
+  std::vector<std::string> names = {"libOpenCL.so.1", "libOpenCL.so", "libGLES_mali.so", "libmali.so"};
+  if (!options.opencl_library.empty()) names = {options.opencl_library};
+
+  std::string first_reason;
+  std::exception_ptr first_failure;
+  std::vector<void*> tried;
+  std::vector<DeviceInfo> best;
+  void* best_library = nullptr;
+  for (const std::string& name : names) {
+    const auto [library, reason] = LoadOpenClLibrary(name);
+    if (first_reason.empty()) first_reason = reason;
+    if (library == nullptr || std::ranges::count(tried, library) > 0) continue;
+    tried.push_back(library);
+    try {
+      TryOpenClLibrary(library);
+      std::vector<DeviceInfo> devices = DevicesOfLibrary();
+      const bool wanted = HasWantedDevice(devices, options.device);
+      if (wanted || best.empty()) std::tie(best, best_library) = std::pair(std::move(devices), library);
+      if (wanted) break;
+    } catch (const NoDevice&) {
+      if (!first_failure) first_failure = std::current_exception();
+    }
+  }
+  if (best_library != nullptr) {
+    KeepOpenClLibrary(best_library);
+    ForbidOpenClAfterForkAndAtExit();
+    return best;
+  }
+  if (first_failure) std::rethrow_exception(first_failure);
+  throw NoDevice(
+      NoDevice::Step::kLoader,
+      options.opencl_library.empty()
+          ? fmt::format("the OpenCL loader is missing ({}). Install it: on Debian and Ubuntu it is "
+                        "ocl-icd-libopencl1. Or name the GPU's library in CLFUSE_OPENCL_LIBRARY",
+                        first_reason)
+          : fmt::format("the library that OpenClLibrary names cannot be used ({})", first_reason));
+}
+
+}  // namespace
+
+bool DeviceInfo::Has(std::string_view extension) const {
+  return std::find(extensions.begin(), extensions.end(), extension) != extensions.end();
+}
+
+std::vector<DeviceInfo> ListDevices(const Options& options) {
+  if (IsForkedChild()) throw NoDevice(NoDevice::Step::kDriver, kForkAdvice);
+  // Loaders and drivers set themselves up in their first calls, not all of them under a lock.
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (KeptOpenClLibrary() == nullptr) return SearchLibraries(options);
+  const std::string& name = options.opencl_library;
+  if (!name.empty() && LoadOpenClLibrary(name).handle != KeptOpenClLibrary())
+    WarnOnce(fmt::format("ignoring OpenClLibrary {}: the process already uses another", name));
+  return DevicesOfLibrary();
 }
 
 const DeviceInfo& SelectDevice(std::span<const DeviceInfo> devices, std::string_view selector) {

@@ -9,6 +9,7 @@
 
 #include "compiler/device_profile.hpp"
 #include "support/error.hpp"
+#include "support/options.hpp"
 
 struct _cl_device_id;  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming): OpenCL's name.
 
@@ -30,6 +31,8 @@ struct DeviceInfo {
   std::vector<std::string> extensions;
   uint64_t memory_bytes = 0;
   bool shares_host_memory = false;
+  // Whether clFinish fails after a command has. OpenCL promises that only of the command's event.
+  bool wait_reports_failures = false;
   DeviceProfile profile;
   // Why it cannot be used, or "".
   std::string defect;
@@ -50,8 +53,9 @@ class NoDevice : public Error {
   Step step_;
 };
 
-// Every device of every platform, and at least one. Throws NoDevice.
-std::vector<DeviceInfo> ListDevices();
+// Every device of every platform, and at least one. Throws NoDevice. The first call that succeeds settles
+// which OpenCL library the process uses, by the options OpenClLibrary and Device.
+std::vector<DeviceInfo> ListDevices(const Options& options = {});
 
 // Follows the option Device, and prefers a GPU among those that match. Throws NoDevice, listing what exists.
 const DeviceInfo& SelectDevice(std::span<const DeviceInfo> devices, std::string_view selector);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/opencl.hpp"
+#include "support/stopwatch.hpp"
 
 namespace clfuse {
 
@@ -81,8 +82,7 @@ void Executable::Prepare(const Plan& plan, const Programs& programs) {
     slots_.at(upload.block).owned->Write(upload.offset, upload.data.get(), upload.bytes);
   }
   std::vector<Step> steps;
-  for (const Launch& launch : plan.prepare)
-    Enqueue(steps.emplace_back(MakeStep(plan, launch, programs)), nullptr);
+  for (const Launch& launch : plan.prepare) Enqueue(steps.emplace_back(MakeStep(plan, launch, programs)));
   for (const Slot& slot : slots_) {
     if (slot.owned) slot.owned->EndUse(DeviceAccess::kReadWrite);
   }
@@ -113,12 +113,14 @@ void Executable::Bind(const std::vector<size_t>& blocks, Buffers buffers) {
 }
 
 void Executable::Enqueue(const Step& step, cl::Event* event) {
+  cl::Event* const checked = queue_->NextEvent();
   Check(queue_->Commands().enqueueNDRangeKernel(step.kernel, cl::NullRange, step.items, step.group_size,
-                                                nullptr, event),
+                                                nullptr, event != nullptr ? event : checked),
         "launching a kernel");
+  if (event != nullptr && checked != nullptr) *checked = *event;
 }
 
-void Executable::Submit(Buffers inputs, Buffers outputs, size_t repeats, std::vector<cl::Event>* events) try {
+void Executable::Submit(Buffers inputs, Buffers outputs, size_t repeats, const Launcher& launch) try {
   Bind(inputs_, inputs);
   Bind(outputs_, outputs);
   for (const Slot& slot : slots_) {
@@ -130,7 +132,7 @@ void Executable::Submit(Buffers inputs, Buffers outputs, size_t repeats, std::ve
   }
   for (size_t round = 0; round < repeats; ++round) {
     for (size_t i = 0; i < steps_.size(); ++i) {
-      Enqueue(steps_[i], events != nullptr ? &events->emplace_back() : nullptr);
+      launch(steps_[i]);
       if (flush_interval_ > 0 && (i + 1) % flush_interval_ == 0)
         Check(queue_->Commands().flush(), "flushing");
     }
@@ -143,12 +145,19 @@ void Executable::Submit(Buffers inputs, Buffers outputs, size_t repeats, std::ve
   throw;
 }
 
-void Executable::Run(Buffers inputs, Buffers outputs) { Submit(inputs, outputs, 1, nullptr); }
+void Executable::Run(Buffers inputs, Buffers outputs) {
+  Submit(inputs, outputs, 1, [this](const Step& step) { Enqueue(step); });
+}
 
-std::vector<std::vector<LaunchTime>> Executable::Time(Buffers inputs, Buffers outputs, size_t repeats) {
+void Executable::Repeat(Buffers inputs, Buffers outputs, size_t repeats) {
+  Submit(inputs, outputs, repeats, [this](const Step& step) { Enqueue(step); });
+  queue_->Wait();
+}
+
+std::vector<LaunchTime> Executable::TimeByDevice(Buffers inputs, Buffers outputs, size_t repeats) {
   std::vector<cl::Event> events;
   events.reserve(repeats * steps_.size());
-  Submit(inputs, outputs, repeats, &events);
+  Submit(inputs, outputs, repeats, [&](const Step& step) { Enqueue(step, &events.emplace_back()); });
   queue_->Wait();
 
   const auto nanoseconds = [](const cl::Event& event, cl_profiling_info moment) {
@@ -156,14 +165,38 @@ std::vector<std::vector<LaunchTime>> Executable::Time(Buffers inputs, Buffers ou
     Check(event.getProfilingInfo(moment, &time), "reading a kernel's time");
     return static_cast<int64_t>(time);
   };
-  std::vector<std::vector<LaunchTime>> rounds(repeats);
+  std::vector<LaunchTime> times;
   int64_t origin = 0;
-  for (size_t i = 0; i < events.size(); ++i) {
-    const int64_t start = nanoseconds(events[i], CL_PROFILING_COMMAND_START);
-    const int64_t end = nanoseconds(events[i], CL_PROFILING_COMMAND_END);
-    if (i % steps_.size() == 0) origin = start;
-    rounds[i / steps_.size()].push_back(
-        {static_cast<double>(start - origin) / 1e3, static_cast<double>(end - start) / 1e3});
+  for (const cl::Event& event : events) {
+    const int64_t start = nanoseconds(event, CL_PROFILING_COMMAND_START);
+    const int64_t end = nanoseconds(event, CL_PROFILING_COMMAND_END);
+    if (times.empty()) origin = start;
+    times.push_back({static_cast<double>(start - origin) / 1e3, static_cast<double>(end - start) / 1e3});
+  }
+  return times;
+}
+
+std::vector<LaunchTime> Executable::TimeByHost(Buffers inputs, Buffers outputs, size_t repeats) {
+  const Stopwatch stopwatch;
+  std::vector<LaunchTime> times;
+  Submit(inputs, outputs, repeats, [&](const Step& step) {
+    queue_->Wait();
+    const double start = stopwatch.Microseconds();
+    Enqueue(step);
+    queue_->Wait();
+    times.push_back({start, stopwatch.Microseconds() - start});
+  });
+  queue_->Wait();
+  return times;
+}
+
+std::vector<std::vector<LaunchTime>> Executable::Time(Buffers inputs, Buffers outputs, size_t repeats) {
+  const std::vector<LaunchTime> times =
+      queue_->Profiles() ? TimeByDevice(inputs, outputs, repeats) : TimeByHost(inputs, outputs, repeats);
+  std::vector<std::vector<LaunchTime>> rounds(repeats);
+  for (size_t i = 0; i < times.size(); ++i) {
+    const double origin = times[i - i % steps_.size()].start;
+    rounds[i / steps_.size()].push_back({times[i].start - origin, times[i].duration});
   }
   return rounds;
 }

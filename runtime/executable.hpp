@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -15,7 +16,7 @@ class Event;
 
 namespace clfuse {
 
-// By the device's clock, in microseconds from the start of a run's first launch.
+// In microseconds from the start of a run's first launch.
 struct LaunchTime {
   double start = 0;
   double duration = 0;
@@ -37,20 +38,28 @@ class Executable {
   // differ from run to run.
   void Run(Buffers inputs, Buffers outputs);
 
-  // Runs the launches `repeats` times back to back, waits, and returns the times of each round. The queue
-  // must have KernelProfilingEnabled.
+  // Runs the launches `repeats` times back to back, and waits.
+  void Repeat(Buffers inputs, Buffers outputs, size_t repeats);
+
+  // Repeat, with the times of each round. Where the queue does not profile, they are the host's, which waits
+  // for each launch.
   std::vector<std::vector<LaunchTime>> Time(Buffers inputs, Buffers outputs, size_t repeats = 1);
 
  private:
   struct Step;
   struct Slot;
+  using Launcher = std::function<void(const Step&)>;
 
   Step MakeStep(const Plan& plan, const Launch& launch, const Programs& programs) const;
   void Prepare(const Plan& plan, const Programs& programs);
   void Bind(const std::vector<size_t>& blocks, Buffers buffers);
-  // With `events`, adds one for each launch.
-  void Submit(Buffers inputs, Buffers outputs, size_t repeats, std::vector<cl::Event>* events);
-  void Enqueue(const Step& step, cl::Event* event);
+  // `launch` enqueues each step.
+  void Submit(Buffers inputs, Buffers outputs, size_t repeats, const Launcher& launch);
+  // The queue checks the outcome, even if the caller takes the event too.
+  void Enqueue(const Step& step, cl::Event* event = nullptr);
+  // For Time: every launch of every round, from any origin.
+  std::vector<LaunchTime> TimeByDevice(Buffers inputs, Buffers outputs, size_t repeats);
+  std::vector<LaunchTime> TimeByHost(Buffers inputs, Buffers outputs, size_t repeats);
 
   std::shared_ptr<Queue> queue_;
   size_t flush_interval_;

@@ -1,6 +1,7 @@
 #include "runtime/opencl.hpp"
 
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include <atomic>
 #include <cstdlib>
@@ -9,7 +10,9 @@
 namespace clfuse {
 namespace {
 
-std::atomic<void*> icd_loader = nullptr;
+std::atomic<void*> current_library = nullptr;
+std::atomic<bool> library_is_kept = false;
+std::atomic<bool> forked = false;
 std::atomic<bool> exiting = false;
 
 template <typename Function>
@@ -22,9 +25,15 @@ struct Signature<Returned(Args...)> {
   using Arg = std::tuple_element_t<kIndex, std::tuple<Args...>>;
 
   // Fails as OpenCL does when the function is out of reach: by the result, or through a last cl_int*.
-  static Result Call(std::atomic<void*>& address, const char* name, Args... args) {
-    if (address == nullptr && icd_loader != nullptr) address = dlsym(icd_loader, name);
-    if (address != nullptr && !exiting) return reinterpret_cast<Result (*)(Args...)>(address.load())(args...);
+  static Result Call(std::atomic<void*>& kept_address, const char* name, Args... args) {
+    if (!exiting && !forked && current_library != nullptr) {
+      void* address = kept_address;
+      if (address == nullptr) {
+        address = dlsym(current_library, name);
+        if (library_is_kept) kept_address = address;
+      }
+      if (address != nullptr) return reinterpret_cast<Result (*)(Args...)>(address)(args...);
+    }
     if constexpr (std::is_same_v<Result, cl_int>) {
       return CL_INVALID_OPERATION;
     } else {
@@ -39,20 +48,28 @@ struct Signature<Returned(Args...)> {
 
 }  // namespace
 
-std::string OpenIcdLoader() {
-  if (icd_loader != nullptr) return "";
-  icd_loader = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (icd_loader != nullptr) return "";
-  std::string reason = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps it per thread.
-  // Some vendors ship their driver under this name alone.
-  icd_loader = dlopen("libOpenCL.so", RTLD_NOW | RTLD_LOCAL);
-  return icd_loader != nullptr ? "" : reason;
+OpenClLibrary LoadOpenClLibrary(const std::string& name) {
+  void* const handle = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle != nullptr && dlsym(handle, "clGetPlatformIDs") != nullptr) return {.handle = handle};
+  return {.failure = dlerror()};  // NOLINT(concurrency-mt-unsafe): glibc keeps it per thread.
 }
 
-void ForbidOpenClAtExit() {
-  // Handlers run in reverse order, so this one comes before the drivers' own.
-  [[maybe_unused]] static const int registered = std::atexit([] { exiting = true; });
+void TryOpenClLibrary(void* library) { current_library = library; }
+
+void KeepOpenClLibrary(void* library) {
+  current_library = library;
+  library_is_kept = true;
 }
+
+void* KeptOpenClLibrary() { return library_is_kept ? current_library.load() : nullptr; }
+
+void ForbidOpenClAfterForkAndAtExit() {
+  [[maybe_unused]] static const int at_fork = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+  // Handlers run in reverse order, so this one comes before the drivers' own.
+  [[maybe_unused]] static const int at_exit = std::atexit([] { exiting = true; });
+}
+
+bool IsForkedChild() { return forked; }
 
 }  // namespace clfuse
 
@@ -97,6 +114,7 @@ CLFUSE_FORWARD(clFlush, 1)
 CLFUSE_FORWARD(clGetContextInfo, 5)
 CLFUSE_FORWARD(clGetDeviceIDs, 5)
 CLFUSE_FORWARD(clGetDeviceInfo, 5)
+CLFUSE_FORWARD(clGetEventInfo, 5)
 CLFUSE_FORWARD(clGetEventProfilingInfo, 5)
 CLFUSE_FORWARD(clGetExtensionFunctionAddressForPlatform, 2)
 CLFUSE_FORWARD(clGetKernelWorkGroupInfo, 6)

@@ -1,5 +1,5 @@
 // The one way to include OpenCL. Its functions are defined in opencl.cpp, and pass each call to the ICD
-// loader.
+// loader or a driver's own library.
 #pragma once
 
 #define CL_HPP_TARGET_OPENCL_VERSION 300
@@ -13,13 +13,29 @@
 
 namespace clfuse {
 
-// Opens libOpenCL.so.1. Returns the system's reason if it cannot, else "". No OpenCL call succeeds before
-// this has.
-std::string OpenIcdLoader();
+struct OpenClLibrary {
+  // Null if it does not load, or does not offer OpenCL.
+  void* handle = nullptr;
+  std::string failure;
+};
 
-// Makes every OpenCL call fail once the process has begun to exit: a runtime held in a global is destroyed
-// after the drivers are. Call it when they have been loaded.
-void ForbidOpenClAtExit();
+// A library is never unloaded, since a driver may have started threads.
+OpenClLibrary LoadOpenClLibrary(const std::string& name);
+
+// OpenCL calls go to the library that was tried last, until one is kept for good. None succeeds before that.
+void TryOpenClLibrary(void* library);
+void KeepOpenClLibrary(void* library);
+void* KeptOpenClLibrary();
+
+// Makes every OpenCL call fail in a forked child, where a driver would wait for threads that are gone, and
+// once the process has begun to exit: a runtime held in a global is destroyed after the drivers are. Call it
+// when they have been loaded.
+void ForbidOpenClAfterForkAndAtExit();
+bool IsForkedChild();
+inline constexpr const char* kForkAdvice =
+    "OpenCL cannot be used in a process that was forked after its parent had used it. Fork first, or start "
+    "the "
+    "child with exec, as Python's \"spawn\" does";
 
 // Such as "CL_OUT_OF_RESOURCES (-5)".
 std::string DescribeStatus(cl_int status);

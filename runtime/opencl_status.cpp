@@ -17,9 +17,11 @@ std::string DescribeStatus(cl_int status) {
     CLFUSE_STATUS(CL_PROFILING_INFO_NOT_AVAILABLE);
     CLFUSE_STATUS(CL_BUILD_PROGRAM_FAILURE);
     CLFUSE_STATUS(CL_MAP_FAILURE);
+    CLFUSE_STATUS(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
     CLFUSE_STATUS(CL_INVALID_VALUE);
     CLFUSE_STATUS(CL_INVALID_DEVICE);
     CLFUSE_STATUS(CL_INVALID_CONTEXT);
+    CLFUSE_STATUS(CL_INVALID_QUEUE_PROPERTIES);
     CLFUSE_STATUS(CL_INVALID_COMMAND_QUEUE);
     CLFUSE_STATUS(CL_INVALID_HOST_PTR);
     CLFUSE_STATUS(CL_INVALID_MEM_OBJECT);
@@ -43,6 +45,7 @@ std::string DescribeStatus(cl_int status) {
 }
 
 void FailOpenCl(cl_int status, std::string_view step) {
+  if (IsForkedChild()) Fail("{}", kForkAdvice);
   Fail("OpenCL gave {} while {}", DescribeStatus(status), step);
 }
 

@@ -1,17 +1,20 @@
 #include "runtime/queue.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "runtime/opencl.hpp"
 #include "support/log.hpp"
 
 namespace clfuse {
 namespace {
 
-cl_command_queue CreateQueue(const Device& device, const Options& options, cl_int* status) {
-  const cl_command_queue_properties flags = options.kernel_profiling ? CL_QUEUE_PROFILING_ENABLE : 0;
-  if (options.queue_priority != "medium") {
+cl_command_queue CreateQueue(const Device& device, QueuePriority wanted, bool profiles, cl_int* status) {
+  const cl_command_queue_properties flags = profiles ? CL_QUEUE_PROFILING_ENABLE : 0;
+  if (wanted != QueuePriority::kMedium) {
     if (device.Info().Has("cl_khr_priority_hints") && !device.Info().version.starts_with("OpenCL 1.")) {
       const cl_queue_properties priority =
-          options.queue_priority == "high" ? CL_QUEUE_PRIORITY_HIGH_KHR : CL_QUEUE_PRIORITY_LOW_KHR;
+          wanted == QueuePriority::kHigh ? CL_QUEUE_PRIORITY_HIGH_KHR : CL_QUEUE_PRIORITY_LOW_KHR;
       const cl_queue_properties properties[] = {CL_QUEUE_PROPERTIES, flags, CL_QUEUE_PRIORITY_KHR, priority,
                                                 0};
       return clCreateCommandQueueWithProperties(device.Context()(), device.Handle()(), properties, status);
@@ -23,20 +26,42 @@ cl_command_queue CreateQueue(const Device& device, const Options& options, cl_in
 
 }  // namespace
 
-Queue::Queue(std::shared_ptr<Device> device, const Options& options) : device_(std::move(device)) {
+Queue::Queue(std::shared_ptr<Device> device, const Options& options)
+    : device_(std::move(device)), profiles_(options.kernel_profiling) {
   cl_int status = CL_SUCCESS;
-  queue_ = std::make_unique<cl::CommandQueue>(CreateQueue(*device_, options, &status));
+  cl::CommandQueue queue(CreateQueue(*device_, options.queue_priority, profiles_, &status));
+  // rusticl refuses to profile where the kernel driver gives it no timestamps.
+  if (profiles_ && status == CL_INVALID_QUEUE_PROPERTIES) {
+    WarnOnce(fmt::format("{} cannot time kernels: using the host's clock", device_->Info().name));
+    profiles_ = false;
+    queue = cl::CommandQueue(CreateQueue(*device_, options.queue_priority, profiles_, &status));
+  }
   Check(status, "creating a command queue");
+  queue_ = std::make_unique<cl::CommandQueue>(std::move(queue));
 }
 
 Queue::~Queue() { Drain(); }
 
+cl::Event* Queue::NextEvent() {
+  return device_->Info().wait_reports_failures ? nullptr : &unchecked_events_.emplace_back();
+}
+
 void Queue::Wait() {
-  if (!busy_) return;
-  const cl_int status = queue_->finish();
-  if (status != CL_SUCCESS) Drain();  // The caller may free its memory as soon as it hears of the failure.
-  Check(status, "waiting for the device");
-  busy_ = false;
+  // Such a child may not even have the memory that the caller is about to touch.
+  if (IsForkedChild()) Fail("{}", kForkAdvice);
+  const std::vector<cl::Event> events = std::exchange(unchecked_events_, {});
+  if (busy_) {
+    const cl_int status = queue_->finish();
+    if (status != CL_SUCCESS) Drain();  // The caller may free its memory as soon as it hears of the failure.
+    Check(status, "waiting for the device");
+    busy_ = false;
+  }
+  // clFinish has no code for a command that was aborted, and the commands after that one may well succeed.
+  for (const cl::Event& event : events) {
+    if (event() != nullptr)
+      Check(std::min(Query<CL_EVENT_COMMAND_EXECUTION_STATUS>(event), CL_SUCCESS),
+            "running a kernel or a transfer");
+  }
 }
 
 void Queue::Drain() noexcept {

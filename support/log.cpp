@@ -38,6 +38,7 @@ void LogLine(LogLevel level, std::string_view message) {
 }
 
 void WarnOnce(const std::string& message) {
+  if (!IsLogged(LogLevel::kWarning)) return;
   static std::mutex mutex;
   static auto* const given = new std::set<std::string>;
   const std::lock_guard lock(mutex);

@@ -6,50 +6,56 @@
 #include <string_view>
 #include <variant>
 
+#include "support/log.hpp"
+
 namespace clfuse {
 
-// Every setting. The table in options.cpp gives their names and meanings.
+// Each enumerator stands at the place of its word in the table of options.
+enum class Precision : uint8_t { kExact, kHalf };
+enum class QueuePriority : uint8_t { kLow, kMedium, kHigh };
+enum class Transfer : uint8_t { kAuto, kMapped, kStaged };
+
+// Every setting of every host. The table in option_table.cpp gives their names and meanings.
 struct Options {
   int tuning_level = 0;
   std::string tuning_file;
-  std::string mlgo_tuning_file_path;
   bool kernel_profiling = false;
-  std::string memory_optimizer_strategy;
   bool fast_math = false;
+  Precision precision = Precision::kExact;
   bool save_cached_network = false;
   std::string cached_network_file_path;
   int cached_file_descriptor = -1;
 
   std::string device;
-  std::string log_level = "warning";
+  std::string opencl_library;
+  LogLevel log_level = LogLevel::kWarning;
   bool cache = true;
   std::string cache_dir;
   int cache_size_mb = 256;
-  std::string queue_priority = "medium";
+  QueuePriority queue_priority = QueuePriority::kMedium;
   int flush_interval = 0;
   std::string report_file;
   std::string tuning_log;
 
-  std::string transfer = "auto";
+  Transfer transfer = Transfer::kAuto;
   int kernels_per_program = 16;
   bool poison = false;
   bool fusion = true;
   std::string device_family = "auto";
 
+  bool AllowsFastMath() const { return fast_math || precision == Precision::kHalf; }
   bool operator==(const Options&) const = default;
 };
-
-// Where an application gives an option: on creating the runtime, or with a network.
-enum class OptionPlace : uint8_t { kRuntime, kModel, kEither };
 
 struct OptionSpec {
   std::string_view name;
   // The name in the environment.
   const char* variable;
-  OptionPlace place;
-  std::variant<bool Options::*, int Options::*, std::string Options::*> field;
+  std::variant<bool Options::*, int Options::*, std::string Options::*, LogLevel Options::*,
+               Precision Options::*, QueuePriority Options::*, Transfer Options::*>
+      field;
   std::string_view meaning;
-  // The words that a string may be, parted by spaces; any if empty.
+  // The words that the value may be, parted by spaces; any if empty.
   std::string_view words = {};
   // The range of an int.
   int least = 0;
@@ -60,14 +66,19 @@ using OptionValue = std::variant<bool, int64_t, double, std::string>;
 
 std::span<const OptionSpec> OptionTable();
 
-// An option that is unknown, mistyped, out of range or out of place draws a warning and changes nothing.
-void SetOption(Options& options, OptionPlace place, std::string_view name, const OptionValue& value);
+// `key` is in CamelCase or snake_case. Null if there is no such option.
+const OptionSpec* FindOption(std::string_view key);
 
-// Applies the CLFUSE_* variables, which overrule the application. A bad value draws a warning, once.
+// For a host whose values have types. If the value is of another type or out of range, it throws an Error
+// that says "it is ..., and must be ...", and changes nothing.
+void SetOption(Options& options, const OptionSpec& spec, const OptionValue& value);
+
+// For a host whose values are text. Throws an Error that lists the known keys, or the values that the key
+// takes, and then changes nothing.
+void SetOption(Options& options, std::string_view key, std::string_view text);
+
+// Applies the CLFUSE_* variables, which overrule the application. A bad name or value draws a warning, once.
 void ApplyEnvironment(Options& options);
-
-// The log level is the process's, so the newest runtime's holds.
-void ApplyLogLevel(const Options& options);
 
 // The folder of the program cache, or "" if it is off or the user has no home.
 std::string CacheFolder(const Options& options);

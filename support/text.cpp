@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 namespace clfuse {
 
 std::string ToLower(std::string_view text) {
@@ -37,6 +40,20 @@ std::string Join(const std::vector<std::string>& pieces, std::string_view separa
   std::string joined;
   for (size_t i = 0; i < pieces.size(); ++i) joined.append(i > 0 ? separator : "").append(pieces[i]);
   return joined;
+}
+
+double Similarity(std::string_view first, std::string_view second) {
+  if (first == second) return 1;
+  // For each beginning of `second`, what it has in common with as much of `first` as has been seen.
+  std::vector<size_t> common(second.size() + 1);
+  for (const char c : first) {
+    size_t diagonal = 0;
+    for (size_t i = 1; i < common.size(); ++i) {
+      const size_t best = c == second[i - 1] ? diagonal + 1 : std::max(common[i - 1], common[i]);
+      diagonal = std::exchange(common[i], best);
+    }
+  }
+  return 2 * static_cast<double>(common.back()) / static_cast<double>(first.size() + second.size());
 }
 
 std::string OneLine(std::string_view text) {

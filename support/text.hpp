@@ -16,6 +16,8 @@ std::string_view WithoutByteOrderMark(std::string_view text);
 // Keeps empty pieces.
 std::vector<std::string_view> Split(std::string_view text, char separator);
 std::string Join(const std::vector<std::string>& pieces, std::string_view separator);
+// From 0 for texts with no character in common to 1 for equal ones, by their longest common subsequence.
+double Similarity(std::string_view first, std::string_view second);
 // Writes control characters as \xNN.
 std::string OneLine(std::string_view text);
 

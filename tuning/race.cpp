@@ -37,7 +37,7 @@ class Track {
  public:
   Track(const std::shared_ptr<Device>& device, const Options& options, const Plan& plan)
       : options_(TrialOptions(options)),
-        fast_math_(options.fast_math),
+        fast_math_(options.AllowsFastMath()),
         queue_(std::make_shared<Queue>(device, options_)),
         allocator_(MakeDeviceAllocator(queue_, options_)),
         head_start_(device, queue_, *allocator_) {

@@ -39,7 +39,7 @@ std::string TunedDeviceName(const DeviceInfo& device, const Options& options) {
   std::string name = OneLine(device.name);
   const DeviceFamily family = ProfileAs(device.profile, options.device_family).family;
   if (family != device.profile.family) name += fmt::format(" as {}", NameOf(family));
-  if (options.fast_math) name += " with fast math";
+  if (options.AllowsFastMath()) name += " with fast math";
   return name;
 }
 

@@ -97,8 +97,8 @@ TEST_CASE("one runtime's options do not reach another's networks") {
   CHECK(flushes(*flushing, OptimizeFor(*flushing, network, {{"FlushInterval", 0}})) == 0);
 }
 
-TEST_CASE("an inference on a discrete GPU makes no call but its transfers, its launches and one wait") {
-  TestDriver driver("discrete");
+TEST_CASE("an inference on NVIDIA's driver makes no call but its transfers, its launches and one wait") {
+  TestDriver driver("discrete,cuda");
   const Network network = SmallNetwork();
   const auto runtime = CreateRuntime({{"DeviceFamily", "cpu"}});
   const armnn::NetworkId ids[] = {Load(*runtime, OptimizeFor(*runtime, network)),

@@ -95,6 +95,12 @@ TEST_CASE("stock options are accepted, and misplaced ones draw a warning") {
   for (const char* name : {"SaveCachedNetwork", "TuningFile", "FastMathEnabled"}) {
     CHECK(Occurrences(log.Text(), name) == 1);
   }
+  CreateRuntime({{"Turbo", true}, {"tuninglevel", 1}, {"Precision", "half"}});
+  for (const char* advice :
+       {"belongs in the runtime's", "belongs in the optimizer's", "unknown option \"Turbo\"",
+        "did you mean TuningLevel", "set ReduceFp32ToFp16"}) {
+    CHECK_CONTAINS(log.Text(), advice);
+  }
 }
 
 TEST_CASE("kernel times reach Arm NN's profiler and the report under the layers' own names") {

@@ -7,3 +7,13 @@ target_compile_definitions(clfuse_test_driver PRIVATE
   CLFUSE_TEST_DRIVER_VENDORS="${folder}/vendors")
 target_link_options(clfuse_test_driver PRIVATE LINKER:-z,nodelete)
 file(GENERATE OUTPUT vendors/test_driver.icd CONTENT "${folder}/$<TARGET_FILE_NAME:clfuse_test_driver>\n")
+
+if(CMAKE_CROSSCOMPILING)  # there is no loader to link
+  return()
+endif()
+add_library(clfuse_test_libmali SHARED libmali.cpp)
+# Not beside the test driver, where every test would find it.
+set_target_properties(clfuse_test_libmali PROPERTIES OUTPUT_NAME mali LIBRARY_OUTPUT_DIRECTORY board)
+target_compile_definitions(clfuse_test_libmali PRIVATE
+  CLFUSE_TEST_DRIVER_PATH="${folder}/$<TARGET_FILE_NAME:clfuse_test_driver>")
+target_link_libraries(clfuse_test_libmali PRIVATE -Wl,--no-as-needed -l:libOpenCL.so.1 ${CMAKE_DL_LIBS})

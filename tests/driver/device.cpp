@@ -38,6 +38,28 @@ void MakePoor(Settings& settings) {
   answers[CL_DEVICE_MAX_MEM_ALLOC_SIZE] = BytesOf<cl_ulong>(16 << 20);
 }
 
+cl_int Reply(const std::string& answer, size_t capacity, void* value, size_t* bytes) {
+  if (value != nullptr && capacity < answer.size()) return CL_INVALID_VALUE;
+  if (value != nullptr) answer.copy(static_cast<char*>(value), answer.size());
+  if (bytes != nullptr) *bytes = answer.size();
+  return CL_SUCCESS;
+}
+
+cl_int GetPlatformName(cl_platform_id platform, cl_platform_info query, size_t capacity, void* value,
+                       size_t* bytes) {
+  if (query == CL_PLATFORM_NAME && Locked()->settings.cuda)
+    return Reply(BytesOf("NVIDIA CUDA"), capacity, value, bytes);
+  return Pocl().clGetPlatformInfo(platform, query, capacity, value, bytes);
+}
+
+cl_int GetEventInfo(cl_event event, cl_event_info query, size_t capacity, void* value, size_t* bytes) {
+  if (const Locked state;
+      query == CL_EVENT_COMMAND_EXECUTION_STATUS && state->killed_events.contains(event)) {
+    return Reply(BytesOf(state->killed_events[event]), capacity, value, bytes);
+  }
+  return Pocl().clGetEventInfo(event, query, capacity, value, bytes);
+}
+
 cl_int GetDeviceInfo(cl_device_id device, cl_device_info query, size_t capacity, void* value, size_t* bytes) {
   const Settings settings = Locked()->settings;
   std::string answer;
@@ -52,15 +74,19 @@ cl_int GetDeviceInfo(cl_device_id device, cl_device_info query, size_t capacity,
     return Pocl().clGetDeviceInfo(device, query, capacity, value, bytes);
   }
   if (query == CL_DEVICE_EXTENSIONS) answer.insert(answer.size() - 1, settings.extensions);
-  if (value != nullptr && capacity < answer.size()) return CL_INVALID_VALUE;
-  if (value != nullptr) answer.copy(static_cast<char*>(value), answer.size());
-  if (bytes != nullptr) *bytes = answer.size();
-  return CL_SUCCESS;
+  return Reply(answer, capacity, value, bytes);
 }
 
 bool IsVersion1(const Settings& settings) {
   const auto found = settings.answers.find(CL_DEVICE_VERSION);
   return found != settings.answers.end() && found->second.starts_with("OpenCL 1.");
+}
+
+cl_command_queue CreateQueue(cl_context context, cl_device_id device, cl_command_queue_properties flags,
+                             cl_int* error) {
+  if ((flags & CL_QUEUE_PROFILING_ENABLE) != 0 && Locked()->settings.no_clock)
+    return Refuse(CL_INVALID_QUEUE_PROPERTIES, error);
+  return Pocl().clCreateCommandQueue(context, device, flags, error);
 }
 
 cl_command_queue CreateQueueWithProperties(cl_context context, cl_device_id device,
@@ -112,6 +138,14 @@ cl_int SetKernelArg(cl_kernel kernel, cl_uint index, size_t bytes, const void* v
   return CL_SUCCESS;
 }
 
+// In place of a launch, a command that does nothing.
+cl_int EnqueueKilled(cl_command_queue queue, cl_event* event) {
+  const cl_int code = Pocl().clEnqueueMarkerWithWaitList(queue, 0, nullptr, event);
+  if (const Locked state; code == CL_SUCCESS && event != nullptr)
+    state->killed_events[*event] = state->killing.code;
+  return code;
+}
+
 cl_int EnqueueKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offsets,
                      const size_t* global, const size_t* local, cl_uint waits, const cl_event* wait_list,
                      cl_event* event) {
@@ -136,9 +170,14 @@ cl_int EnqueueKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
     if (argument_bytes > settings.Answer<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE).value_or(argument_bytes)) {
       return state->Violation(std::to_string(argument_bytes) + " bytes of arguments", CL_OUT_OF_RESOURCES);
     }
+    const size_t arguments = state->arguments[kernel].size();
+    if (arguments > (settings.Answer<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE) == 1024 ? 128 : 255)) {
+      return state->Violation(std::to_string(arguments) + " arguments", CL_OUT_OF_RESOURCES);
+    }
     const bool profiling = (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
     if (const cl_int code = CheckLaunchBuffers(*state, kernel, profiling)) return code;
   }
+  if (Locked()->killing.Strikes()) return EnqueueKilled(queue, event);
   return Pocl().clEnqueueNDRangeKernel(queue, kernel, dimensions, offsets, global, local, waits, wait_list,
                                        event);
 }
@@ -167,6 +206,10 @@ Settings ParseTraits(std::string_view traits) {
       settings.discrete = true;
       settings.answers[CL_DEVICE_TYPE] = BytesOf<cl_device_type>(CL_DEVICE_TYPE_GPU);
       settings.answers[CL_DEVICE_HOST_UNIFIED_MEMORY] = BytesOf<cl_bool>(CL_FALSE);
+    } else if (trait == "no-clock") {
+      settings.no_clock = true;
+    } else if (trait == "cuda") {
+      settings.cuda = true;
     } else if (trait == "mali") {
       MakeGpu(settings, "Mali-G710 r0p0", "ARM", 0x13B5);
     } else if (trait == "adreno") {
@@ -181,6 +224,9 @@ Settings ParseTraits(std::string_view traits) {
 }
 
 void AddDeviceRules(cl_icd_dispatch& table) {
+  table.clGetPlatformInfo = GetPlatformName;
+  table.clGetEventInfo = GetEventInfo;
+  table.clCreateCommandQueue = CreateQueue;
   table.clGetDeviceInfo = GetDeviceInfo;
   table.clCreateCommandQueueWithProperties = CreateQueueWithProperties;
   table.clBuildProgram = BuildProgram;

@@ -35,12 +35,7 @@ cl_int Enter(const char* function) {
   ++state->calls[function];
   ++state->calls[""];
   Fault& fault = state->fault;
-  if (fault.times == 0 || !(fault.function.empty() || fault.function == function)) return CL_SUCCESS;
-  if (fault.skip > 0) {
-    --fault.skip;
-    return CL_SUCCESS;
-  }
-  if (fault.times != TestDriver::kForever) --fault.times;
+  if (!(fault.function.empty() || fault.function == function) || !fault.Strikes()) return CL_SUCCESS;
   fault.failed = function;
   return fault.code;
 }
@@ -77,6 +72,7 @@ cl_int ChangeReferences(const char* name, cl_int (*function)(Object), Object obj
       state->references.erase(found);
       if constexpr (std::is_same_v<Object, cl_mem>) ForgetBuffer(*state, object);
       if constexpr (std::is_same_v<Object, cl_kernel>) state->arguments.erase(object);
+      if constexpr (std::is_same_v<Object, cl_event>) state->killed_events.erase(object);
     }
   }
   return function(object);

@@ -35,6 +35,16 @@ size_t BytesIn(bool drivers_own) {
 
 Locked::Locked() : lock_(Instance().mutex), state_(&Instance().state) {}
 
+bool Fault::Strikes() {
+  if (times == 0) return false;
+  if (skip > 0) {
+    --skip;
+    return false;
+  }
+  if (times != TestDriver::kForever) --times;
+  return true;
+}
+
 cl_int State::Violation(const std::string& rule, cl_int code) {
   violations += rule + "\n";
   std::fprintf(stderr, "OpenCL test driver: %s\n", rule.c_str());
@@ -61,7 +71,7 @@ TestDriver::TestDriver(std::string_view traits) {
 TestDriver::~TestDriver() {
   const Locked state;
   state->settings = {};
-  state->fault = {};
+  state->fault = state->killing = {};
 }
 
 void TestDriver::SetInfoBytes(uint32_t query, std::string_view bytes) {
@@ -71,6 +81,8 @@ void TestDriver::SetInfoBytes(uint32_t query, std::string_view bytes) {
 void TestDriver::Fail(std::string_view function, int code, size_t skip, size_t times) {
   Locked()->fault = {std::string(function), code, skip, times};
 }
+
+void TestDriver::KillLaunch(int code, size_t skip) { Locked()->killing = {"", code, skip, 1}; }
 
 std::string TestDriver::failed_function() const { return Locked()->fault.failed; }
 

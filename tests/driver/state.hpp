@@ -18,6 +18,8 @@ struct Settings {
   std::string extensions;
   bool old_arm = false;
   bool discrete = false;
+  bool no_clock = false;
+  bool cuda = false;
 
   bool Has(std::string_view extension) const;
 
@@ -62,12 +64,17 @@ struct Fault {
   size_t skip = 0;
   size_t times = 0;
   std::string failed;
+
+  // Counts one occasion, and says whether the fault happens on it.
+  bool Strikes();
 };
 
 // Never held across a call into PoCL.
 struct State {
   Settings settings;
   Fault fault;
+  Fault killing;
+  std::map<cl_event, cl_int> killed_events;
   std::map<std::string, size_t, std::less<>> calls;
   size_t copied_bytes = 0;
   std::string violations;

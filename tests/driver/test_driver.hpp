@@ -15,6 +15,8 @@
 // | old-arm      | refuses the property that asks for consistency with the host                        |
 // | khronos      | has cl_khr_external_memory_dma_buf                                                  |
 // | discrete     | is a GPU with its own memory, where a CL_MEM_USE_HOST_PTR buffer is a copy          |
+// | no-clock     | refuses a queue that profiles, as rusticl does without GPU timestamps               |
+// | cuda         | is on the platform of NVIDIA's own driver                                           |
 // | mali, adreno | is a GPU of that name and vendor                                                    |
 // | poor         | is an unknown vendor's embedded OpenCL 1.2 GPU: groups of 64, 1 KiB of local memory |
 // |              | and of arguments, allocations of 16 MiB, no optional arithmetic                     |
@@ -56,6 +58,9 @@ class __attribute__((visibility("default"))) TestDriver {
   // As `times`, a lost device: what it was running has ended when clFinish fails.
   static constexpr size_t kForever = SIZE_MAX;
   void StopFailing() { Fail("", 0, 0, 0); }
+  // After `skip` more launches, the next is accepted and never runs. Only its event tells, by the status
+  // `code`.
+  void KillLaunch(int code, size_t skip = 0);
   // The function that failed last since Fail, or nothing.
   std::string failed_function() const;
 

@@ -12,8 +12,8 @@ namespace {
 
 constexpr size_t kTensorBytes = kSampleItems * sizeof(float);
 
-TEST_CASE("a run on a discrete GPU is one upload, its launches, one download and one wait") {
-  TestDriver driver("discrete");
+TEST_CASE("a run on NVIDIA's driver is one upload, its launches, one download and one wait") {
+  TestDriver driver("discrete,cuda");
   const LoadedPlan loaded(SamplePlan());
   CHECK(loaded.Run(1) == 1 + kSampleGain);
   driver.ResetCounts();
@@ -23,6 +23,7 @@ TEST_CASE("a run on a discrete GPU is one upload, its launches, one download and
   CHECK(driver.calls("clEnqueueReadBuffer") == 1);
   CHECK(driver.calls("clFinish") == 1);
   CHECK(driver.calls() == 5);
+  CHECK(driver.calls("clReleaseEvent") == 0);
   CHECK(driver.violations().empty());
 }
 
@@ -34,7 +35,7 @@ TEST_CASE("a run on shared memory copies nothing and waits once") {
   CHECK(loaded.Run(2) == 2 + kSampleGain);
   CHECK(driver.copied_bytes() == 0);
   CHECK(driver.calls("clFinish") == 1);
-  CHECK(driver.calls() == 7);  // With two unmaps, two launches and two maps.
+  CHECK(driver.calls() == 11);  // With two unmaps, and two launches and two maps whose events are checked.
   CHECK(driver.violations().empty());
 }
 
@@ -51,6 +52,59 @@ TEST_CASE("a tensor between two runs stays on the device until the host asks for
   }
   CHECK(driver.copied_bytes() == 2 * kTensorBytes);
   CHECK(LoadedPlan::Last(*middle) == 3 + kSampleGain);
+}
+
+TEST_CASE("a buffer that was an output may be filled as an input") {
+  for (const char* traits : {"", "discrete"}) {
+    const TestDriver driver(traits);
+    const LoadedPlan loaded(SamplePlan());
+    for (const float value : {1, 3}) {
+      CHECK(loaded.Run(value) == value + kSampleGain);
+      LoadedPlan::Fill(*loaded.output, value + 1);
+      loaded.Enqueue(*loaded.output, *loaded.input);
+      CHECK(LoadedPlan::Last(*loaded.input) == value + 1 + kSampleGain);
+    }
+  }
+}
+
+TEST_CASE("a launch that the driver kills fails the load or the run, and the next run is right") {
+  for (const char* traits : {"", "discrete"}) {
+    TestDriver driver(traits);
+    const doctest::Contains cause("CL_OUT_OF_RESOURCES (-5) while running a kernel");
+    driver.KillLaunch(CL_OUT_OF_RESOURCES);
+    CHECK_THROWS_WITH(LoadedPlan{SamplePlan()}, cause);
+
+    const LoadedPlan loaded(SamplePlan(), {.kernel_profiling = true, .cache = false});
+    for (const size_t launch : {0, 1}) {
+      driver.KillLaunch(CL_OUT_OF_RESOURCES, launch);
+      CHECK_THROWS_WITH(loaded.Run(-1), cause);
+      CHECK(loaded.Run(2) == 2 + kSampleGain);
+    }
+    driver.KillLaunch(CL_OUT_OF_RESOURCES);
+    CHECK_THROWS_WITH(
+        loaded.executable->Time(std::array{loaded.input.get()}, std::array{loaded.output.get()}), cause);
+
+    // The wait of a destructor does not swallow it.
+    driver.KillLaunch(CL_OUT_OF_RESOURCES);
+    loaded.Enqueue(*loaded.NewTensor(), *loaded.output);
+    CHECK_THROWS_WITH(loaded.output->Map(), cause);
+  }
+}
+
+TEST_CASE("the host's clock times launches where the queue cannot") {
+  const TestDriver driver("no-clock");
+  const CapturedLog log;
+  const LoadedPlan loaded(SamplePlan(), {.kernel_profiling = true, .cache = false});
+  LoadedPlan::Fill(*loaded.input, 1);
+  const auto rounds =
+      loaded.executable->Time(std::array{loaded.input.get()}, std::array{loaded.output.get()}, 2);
+  CHECK(LoadedPlan::Last(*loaded.output) == 1 + kSampleGain);
+  const std::vector<LaunchTime>& times = rounds.at(1);
+  CHECK(times.at(0).start == 0);
+  CHECK(times.at(0).duration > 0);
+  CHECK(times.at(1).start >= times.at(0).duration);
+  CHECK_CONTAINS(log.Text(), "the host's clock");
+  CHECK_CONTAINS(DescribeStatus(-35), "CL_INVALID_QUEUE_PROPERTIES");
 }
 
 TEST_CASE("arguments are set again only for a slot whose buffer changed") {
@@ -86,7 +140,7 @@ TEST_CASE("FlushInterval flushes between launches, and QueuePriority needs its e
   TestDriver driver;
   Plan plan = SamplePlan();
   plan.run.resize(100, plan.run.back());
-  const Options options{.cache = false, .queue_priority = "low", .flush_interval = 2};
+  const Options options{.cache = false, .queue_priority = QueuePriority::kLow, .flush_interval = 2};
   CHECK(LoadedPlan(plan, options).Run(1) == 1 + kSampleGain);
   CHECK(driver.calls("clFlush") == 50);
   CHECK(driver.calls("clCreateCommandQueueWithProperties") == 0);

@@ -3,7 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "docs/options.md.hpp"
-#include "support/log.hpp"
+#include "support/text.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace clfuse::test {
@@ -17,44 +17,67 @@ Options WithVariable(const char* name, const char* value) {
   return options;
 }
 
-TEST_CASE("options of the right type and place are stored silently") {
-  const CapturedLog log;
+TEST_CASE("an option is set from text, by its name in CamelCase or snake_case") {
   Options options;
-  SetOption(options, OptionPlace::kRuntime, "TuningLevel", int64_t{2});
-  SetOption(options, OptionPlace::kModel, "FastMathEnabled", true);
-  SetOption(options, OptionPlace::kModel, "QueuePriority", std::string("LOW"));
-  SetOption(options, OptionPlace::kRuntime, "TuningFile", std::string(" My Tuning.txt"));
-  CHECK(options.tuning_level == 2);
-  CHECK(options.fast_math);
-  CHECK(options.queue_priority == "low");
-  CHECK(options.tuning_file == " My Tuning.txt");
-  CHECK(log.Text().empty());
+  SetOption(options, "TuningLevel", "2");
+  SetOption(options, "kernel_profiling_enabled", "True");
+  SetOption(options, "queue_priority", "LOW");
+  SetOption(options, "transfer", "staged");
+  SetOption(options, "opencl_library", " My Library.so");
+  CHECK_FALSE(options.AllowsFastMath());
+  SetOption(options, "precision", "half");
+  CHECK(options.AllowsFastMath());
+  CHECK(options == Options{.tuning_level = 2,
+                           .kernel_profiling = true,
+                           .precision = Precision::kHalf,
+                           .opencl_library = " My Library.so",
+                           .queue_priority = QueuePriority::kLow,
+                           .transfer = Transfer::kStaged});
 }
 
-TEST_CASE("a bad option draws a warning that names it, and changes nothing") {
+TEST_CASE("a bad key or text is an error that says what is known, and changes nothing") {
+  Options options;
+  for (const OptionSpec& spec : OptionTable()) {
+    const std::string key = ToLower(spec.variable).substr(std::string_view("clfuse_").size());
+    CHECK(FindOption(key) == &spec);
+    CHECK_THROWS_WITH_AS(SetOption(options, "turbo", "1"), doctest::Contains(key.c_str()), Error);
+  }
+  CHECK_THROWS_WITH(SetOption(options, "tuning_level", "4"),
+                    "the option tuning_level is \"4\", and must be an integer from 0 to 3");
+  CHECK_THROWS_WITH(SetOption(options, "Precision", ""), doctest::Contains("one of: exact half"));
+  CHECK_THROWS_WITH(SetOption(options, "cache", "maybe"), doctest::Contains("true or false"));
+  CHECK(options == Options());
+}
+
+TEST_CASE("a typed value must have the option's type") {
   const struct {
-    OptionPlace place;
     const char* name;
     OptionValue value;
     const char* advice;
   } cases[] = {
-      {OptionPlace::kRuntime, "Turbo", true, "unknown"},
-      {OptionPlace::kRuntime, "tuninglevel", int64_t{1}, "did you mean TuningLevel"},
-      {OptionPlace::kRuntime, "TuningLevel", int64_t{4}, "from 0 to 3"},
-      {OptionPlace::kRuntime, "TuningLevel", std::string("2"), "an integer"},
-      {OptionPlace::kRuntime, "TuningLevel", 1.0, "an integer"},
-      {OptionPlace::kModel, "TuningLevel", int64_t{1}, "CreationOptions"},
-      {OptionPlace::kRuntime, "SaveCachedNetwork", true, "model options"},
-      {OptionPlace::kModel, "SaveCachedNetwork", int64_t{1}, "true or false"},
-      {OptionPlace::kModel, "QueuePriority", std::string("urgent"), "low medium high"},
+      {"TuningLevel", int64_t{4}, "from 0 to 3"}, {"TuningLevel", std::string("2"), "an integer"},
+      {"TuningLevel", 1.0, "an integer"},         {"SaveCachedNetwork", int64_t{1}, "true or false"},
+      {"QueuePriority", int64_t{1}, "a string"},  {"QueuePriority", std::string("urgent"), "low medium high"},
   };
-  for (const auto& bad : cases) {
-    const CapturedLog log;
-    Options options;
-    SetOption(options, bad.place, bad.name, bad.value);
-    CHECK_CONTAINS(log.Text(), bad.name);
-    CHECK_CONTAINS(log.Text(), bad.advice);
-    CHECK(options == Options());
+  Options options;
+  for (const auto& bad : cases)
+    CHECK_THROWS_WITH(SetOption(options, *FindOption(bad.name), bad.value), doctest::Contains(bad.advice));
+  CHECK(options == Options());
+}
+
+TEST_CASE("a misspelt variable draws a warning that names the nearest") {
+  const std::pair<const char*, const char*> cases[] = {{"CLFUSE_TUNNING_LEVEL", "CLFUSE_TUNING_LEVEL"},
+                                                       {"CLFUSE_FAST_MATH", "CLFUSE_FAST_MATH_ENABLED"},
+                                                       {"CLFUSE_LOG", "CLFUSE_LOG_LEVEL"},
+                                                       {"CLFUSE_CACHEDIR", "CLFUSE_CACHE_DIR"},
+                                                       {"clfuse_device", "CLFUSE_DEVICE"}};
+  const CapturedLog log;
+  for (const char* known : {"CLFUSE_PRESET", "CLFUSE_TEST_SEED", "CLFUSE_MLGO_TUNING_FILE_PATH"})
+    WithVariable(known, "1");
+  CHECK(log.Text() == "");
+  for (const auto& [typed, meant] : cases) {
+    WithVariable(typed, "1");
+    CHECK_CONTAINS(log.Text(), fmt::format("{}: did you mean {}?", typed, meant));
   }
 }
 
@@ -64,7 +87,9 @@ TEST_CASE("the environment takes the spellings that people type") {
   for (const char* off : {"0", "false", "OFF", "no"}) CHECK_FALSE(WithVariable("CLFUSE_FUSION", off).fusion);
   CHECK(WithVariable("CLFUSE_FUSION", "").fusion);
   CHECK(WithVariable("CLFUSE_TUNING_LEVEL", " 3 ").tuning_level == 3);
-  CHECK(WithVariable("CLFUSE_LOG_LEVEL", "WARN").log_level == "warning");
+  CHECK(WithVariable("CLFUSE_LOG_LEVEL", "WARN").log_level == LogLevel::kWarning);
+  CHECK(WithVariable("CLFUSE_LOG_LEVEL", "off").log_level == LogLevel::kOff);
+  CHECK(WithVariable("CLFUSE_PRECISION", "half").precision == Precision::kHalf);
   CHECK(WithVariable("CLFUSE_DEVICE_FAMILY", "Mali").device_family == "mali");
 
   const CapturedLog log;
@@ -86,12 +111,16 @@ TEST_CASE("the cache folder follows the option, then XDG, then the home") {
 
 TEST_CASE("the reference page has the table's row for every option") {
   for (const OptionSpec& spec : OptionTable()) {
-    const std::string places[] = {"runtime", "model", "either"};
-    const std::string value =
-        std::visit([](auto field) { return fmt::format("{}", Options().*field); }, spec.field);
-    const std::string row = fmt::format("| `{}`<br>`{}` | {} | {} | {}{} |", spec.name, spec.variable,
-                                        places[static_cast<size_t>(spec.place)], value, spec.meaning,
-                                        spec.words.empty() ? "" : fmt::format(" One of `{}`.", spec.words));
+    const auto as_text = [&]<typename Type>(Type Options::*field) {
+      if constexpr (std::is_enum_v<Type>) {
+        return std::string(Split(spec.words, ' ').at(static_cast<size_t>(Options().*field)));
+      } else {
+        return fmt::format("{}", Options().*field);
+      }
+    };
+    const std::string row =
+        fmt::format("| `{}`<br>`{}` | {} | {}{} |", spec.name, spec.variable, std::visit(as_text, spec.field),
+                    spec.meaning, spec.words.empty() ? "" : fmt::format(" One of `{}`.", spec.words));
     CHECK_MESSAGE(kOptions.find(row) != std::string::npos, "docs/options.md needs\n", row);
   }
 }

@@ -65,10 +65,10 @@ int Devices(const Arguments& arguments) {
               {"backend_folder", arguments.target.Folder()},
               {"problem", nullptr}};
   try {
-    const std::vector<DeviceInfo> devices = ListDevices();
-    for (const DeviceInfo& device : devices) result["devices"].push_back(DescribeDevice(device));
     Options options;
     ApplyEnvironment(options);
+    const std::vector<DeviceInfo> devices = ListDevices(options);
+    for (const DeviceInfo& device : devices) result["devices"].push_back(DescribeDevice(device));
     result["selected"] = SelectDevice(devices, options.device).index;
     if (armnn::BackendRegistryInstance().IsBackendRegistered("GpuAcc"))
       Fail(
