@@ -21,7 +21,8 @@ ir::Graph PlainConvolution(const WindowProduct& product) {
       },
       [&](const ir::Index& at, const ir::Index& tap) {
         return weights({at[3], tap[0], tap[1], tap[2]});
-      });
+      },
+      product.type == ir::DataType::kF16 ? product.type : ir::DataType::kF32);
   graph.AddOutput(graph.AddMap(shape, product.type, sums));
   return graph;
 }

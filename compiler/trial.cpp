@@ -25,6 +25,7 @@ std::string KeyOf(const Task& task, const Setting& setting) {
   };
   ir::Rewriter anonymizer([&](const ir::Expr& expr) -> std::optional<ir::Expr> {
     if (expr->op == ir::Op::kParameter) return Convert(ir::Parameter(0), expr->type);
+    if (expr->op == ir::Op::kRoundToHalf) return expr->operands[0];
     if (expr->op != ir::Op::kLoad) return std::nullopt;
     return Load(renumber(TensorOf(expr)), setting.buffers[TensorOf(expr)].type, expr->operands);
   });

@@ -1,5 +1,6 @@
 // Activations, and unary, binary, comparing and logical operations.
 
+#include "compiler/ir/power.hpp"
 #include "layer_support/layer.hpp"
 
 namespace clfuse::lowering {

@@ -91,8 +91,9 @@ void LowerLocalResponse(Layer& layer) {
         const Expr value = Select(Inside(at, x.Extents()), x(at), 0.0F);
         return value * value;
       });
-  layer.Compute(x.Extents(),
-                [&](const Index& at) { return x(at) * Pow(d.m_K + squares(at) * d.m_Alpha, -d.m_Beta); });
+  layer.Compute(x.Extents(), [&](const Index& at) {
+    return x(at) * ApproximatePow(d.m_K + squares(at) * d.m_Alpha, -d.m_Beta);
+  });
 }
 
 }  // namespace

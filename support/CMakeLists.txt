@@ -1,1 +1,1 @@
-clfuse_library(support fmt::fmt spdlog::spdlog third_party::xxhash Threads::Threads)
+clfuse_library(support fmt::fmt spdlog::spdlog third_party::opencl third_party::xxhash Threads::Threads)

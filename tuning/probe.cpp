@@ -5,8 +5,8 @@
 
 #include "compiler/compile.hpp"
 #include "runtime/executable.hpp"
-#include "runtime/half.hpp"
 #include "support/error.hpp"
+#include "support/half.hpp"
 #include "support/log.hpp"
 
 namespace clfuse {
@@ -55,10 +55,11 @@ ir::Graph ProbeGraph(ir::DataType type) {
       },
       [&](const ir::Index& at, const ir::Index& tap) {
         return right({at[1], tap[0]});
-      });
+      },
+      type);
   // The second term is zero. With it, the kernel converts halves as real ones do.
   graph.AddOutput(graph.AddMap(shape, ir::DataType::kS32, [&](const ir::Index& at) {
-    return product(at) + (RoundToHalf(left(at)) - left(at));
+    return product(at) + (RoundToHalf(left(at) + 0.0F) - left(at));
   }));
   return graph;
 }

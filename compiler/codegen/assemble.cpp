@@ -20,8 +20,14 @@ bool Uses(const std::vector<TaskGroup>& launches, TileSchedule::Kind kind) {
   });
 }
 
-void SetBuildSettings(const std::vector<TaskGroup>& launches, const DeviceProfile& device, bool fast_math,
-                      Plan& plan) {
+// Correct rounding is free on a CPU. A GPU's fast math leaves it out, and corrects its quotients as the
+// devices without it do.
+DeviceProfile AsUsed(DeviceProfile device, bool fast_math) {
+  if (fast_math && device.family != DeviceFamily::kCpu) device.has_exact_division = false;
+  return device;
+}
+
+void SetBuildSettings(const std::vector<TaskGroup>& launches, const DeviceProfile& device, Plan& plan) {
   plan.uses_dot_product = Uses(launches, TileSchedule::Kind::kDots);
   plan.uses_matrix_instructions = Uses(launches, TileSchedule::Kind::kMatrix);
   const DotProduct dots = plan.uses_dot_product ? device.dot_product : DotProduct::kNone;
@@ -30,8 +36,7 @@ void SetBuildSettings(const std::vector<TaskGroup>& launches, const DeviceProfil
     plan.prelude += "#pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable\n";
   // Without -w, some drivers print their warnings to the application's terminal.
   plan.build_options = dots == DotProduct::kKhronos ? "-cl-std=CL3.0 -w" : "-cl-std=CL1.2 -w";
-  if (device.has_exact_division && !fast_math)
-    plan.build_options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  if (device.has_exact_division) plan.build_options += " -cl-fp32-correctly-rounded-divide-sqrt";
 }
 
 // A launch whose buffers have no places yet.
@@ -44,7 +49,7 @@ KernelPart Generate(const ScheduledTask& scheduled, const Buffers& buffers, Pack
                     KernelWriter& writer) {
   const Stage& first = scheduled.task.stages.front();
   if (const auto* map = std::get_if<MapSchedule>(&scheduled.schedule))
-    return GenerateMap(first, *map, writer);
+    return first.IsScatter() ? GenerateScatter(first, *map, writer) : GenerateMap(first, *map, writer);
   if (const auto* tile = std::get_if<TileSchedule>(&scheduled.schedule)) {
     return GenerateTiles(first, *tile, packer, writer);
   }
@@ -89,7 +94,8 @@ Launch Report(const TaskGroup& group, const Buffers& buffers, const std::vector<
 }  // namespace
 
 Plan Assemble(const std::vector<TaskGroup>& launches, Buffers buffers, const Interface& interface,
-              const DeviceProfile& device, bool fast_math) {
+              const DeviceProfile& profile, bool fast_math) {
+  const DeviceProfile device = AsUsed(profile, fast_math);
   std::vector<Draft> prepare;
   std::vector<Draft> run;
   Packer packer(buffers, device);
@@ -106,7 +112,7 @@ Plan Assemble(const std::vector<TaskGroup>& launches, Buffers buffers, const Int
   }
 
   Plan plan;
-  SetBuildSettings(launches, device, fast_math, plan);
+  SetBuildSettings(launches, device, plan);
 
   BufferUses uses{interface.inputs, interface.outputs, {}, {}};
   for (const Draft& draft : prepare) uses.prepare.push_back(draft.writer.UsedBuffers());

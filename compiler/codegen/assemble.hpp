@@ -17,6 +17,6 @@ struct Interface {
 
 // Generates the kernels, and gives every buffer that they use its place.
 Plan Assemble(const std::vector<TaskGroup>& launches, Buffers buffers, const Interface& interface,
-              const DeviceProfile& device, bool fast_math);
+              const DeviceProfile& profile, bool fast_math);
 
 }  // namespace clfuse

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <numeric>
 
 #include "compiler/ir/linear.hpp"
@@ -16,80 +14,18 @@ using ir::Expr;
 using ir::Op;
 using ir::ValueType;
 
-std::string Suffix(int width) { return width == 1 ? "" : std::to_string(width); }
-
-std::string LiteralText(const ir::Node& node) {
-  if (node.type == ValueType::kFloat) {
-    const float value = FloatValue(node);
-    if (!std::isfinite(value)) return fmt::format("as_float({:#x}u)", node.number);
-    const std::string digits = fmt::format("{}", value);
-    const std::string text = digits + (digits.find_first_of(".e") == std::string::npos ? ".0f" : "f");
-    return std::signbit(value) ? "(" + text + ")" : text;
-  }
-  // The least integer has no literal of its own.
-  const std::string_view suffix = node.type == ValueType::kLong ? "L" : "";
-  if (node.number == (node.type == ValueType::kLong ? INT64_MIN : INT32_MIN)) {
-    return fmt::format("({}{} - 1)", node.number + 1, suffix);
-  }
-  return fmt::format(fmt::runtime(node.number < 0 ? "({}{})" : "{}{}"), node.number, suffix);
-}
-
-// The formula of an operation that needs no thought, with its operands as {0}, {1} and {2}.
-std::string_view Pattern(Op op) {
-  static const std::map<Op, std::string_view> kPatterns{{Op::kAdd, "{0} + {1}"},
-                                                        {Op::kSub, "{0} - {1}"},
-                                                        {Op::kMul, "{0} * {1}"},
-                                                        {Op::kDiv, "{0} / {1}"},
-                                                        {Op::kShiftRight, "{0} >> {1}"},
-                                                        {Op::kMin, "{1} < {0} ? {1} : {0}"},
-                                                        {Op::kPow, "pow({0}, {1})"},
-                                                        {Op::kNeg, "-{0}"},
-                                                        {Op::kMax, "{0} < {1} ? {1} : {0}"},
-                                                        {Op::kAbs, "fabs({0})"},
-                                                        {Op::kExp, "exp({0})"},
-                                                        {Op::kLog, "log({0})"},
-                                                        {Op::kSqrt, "sqrt({0})"},
-                                                        {Op::kSin, "sin({0})"},
-                                                        {Op::kTanh, "tanh({0})"},
-                                                        {Op::kFloor, "floor({0})"},
-                                                        {Op::kCeil, "ceil({0})"},
-                                                        {Op::kRound, "round({0})"},
-                                                        {Op::kLess, "{0} < {1}"},
-                                                        {Op::kLessEqual, "{0} <= {1}"},
-                                                        {Op::kEqual, "{0} == {1}"},
-                                                        {Op::kAnd, "{0} & {1}"},
-                                                        {Op::kOr, "{0} | {1}"},
-                                                        {Op::kNot, "!{0}"},
-                                                        {Op::kSelect, "{0} ? {1} : {2}"}};
-  return kPatterns.at(op);
-}
-
-std::string SumText(const ir::Node& node, const std::vector<std::string>& atoms) {
-  std::vector<std::string> terms;
-  for (size_t i = 0; i < atoms.size(); ++i) {
-    terms.push_back(node.weights[i] == 1 ? atoms[i] : atoms[i] + " * " + LiteralText(*Expr(node.weights[i])));
-  }
-  if (node.number != 0) terms.push_back(LiteralText(*Expr(node.number)));
-  return fmt::format("{}", fmt::join(terms, " + "));
-}
-
-std::string DivisionText(const ir::Node& node, const std::string& dividend, int width) {
-  const bool quotient = node.op == Op::kFloorDiv;
-  if (node.operands[0]->range.min >= 0) {
-    return fmt::format("as_int{0}(as_uint{0}({1}) {2} {3}u)", Suffix(width), dividend, quotient ? '/' : '%',
-                       node.number);
-  }
-  const std::string remainder = fmt::format("{} % {}", dividend, node.number);
-  return quotient ? fmt::format("{0} < 0 ? {1} / {2} - 1 : {1} / {2}", remainder, dividend, node.number)
-                  : fmt::format("{0} < 0 ? {0} + {1} : {0}", remainder, node.number);
+// Storing a half rounds it, so `value` need not: rounding keeps the order and the sign of numbers.
+Expr WithoutRoundingToHalf(const Expr& value) {
+  if (value->op == Op::kRoundToHalf) return value->operands[0];
+  if (!value->is_half || value->op == Op::kLoad || value->op == Op::kLiteral) return value;
+  // Following two operands could take exponential time.
+  ir::Index operands = value->operands;
+  Expr& followed = operands[value->op == Op::kSelect ? 1 : 0];
+  followed = WithoutRoundingToHalf(followed);
+  return Apply(value->op, value->type, operands);
 }
 
 }  // namespace
-
-std::string TypeName(ValueType type, int width) {
-  static constexpr std::array kNames{"int", "int", "long", "float"};
-  return kNames.at(static_cast<size_t>(type)) + Suffix(width);
-}
 
 std::string Emitter::Name(std::string_view type, std::string_view text) {
   std::string name = writer_.NewTemporary();
@@ -158,8 +94,19 @@ std::string Emitter::Formula(const ir::Node& node, const std::vector<Value>& ope
       return DivisionText(node, texts[0], width);
     case Op::kMultiplyAdd:
       return fmt::format("{}({})", writer_.Device().has_fma ? "fma" : "mad", fmt::join(texts, ", "));
+    case Op::kDiv:
+      if (node.type == ValueType::kFloat) return Quotient(texts[0], texts[1], width);
+      break;
+    case Op::kSqrt:
+      return Root(texts[0], width);
     case Op::kRoundToHalf:
-      return FromHalves(ToHalves(texts[0], width), width);
+      // A CPU's driver may convert lane by lane.
+      if (writer_.Device().family != DeviceFamily::kCpu) return FromHalves(ToHalves(texts[0], width), width);
+      return fmt::format("ROUND_TO_HALF({}, {})", texts[0], Suffix(width));
+    case Op::kRoundToBfloat:
+      return fmt::format("ROUND_TO_BFLOAT({}, {})", texts[0], Suffix(width));
+    case Op::kBitcast:
+      return fmt::format("as_{}({})", TypeName(node.type, width), texts[0]);
     case Op::kConvert:
       return fmt::format("convert_{}{}({})", TypeName(node.type, width),
                          operands[0].type == ValueType::kFloat ? "_sat" : "", texts[0]);
@@ -177,6 +124,28 @@ std::string Emitter::Formula(const ir::Node& node, const std::vector<Value>& ope
   std::string formula = fmt::format(fmt::runtime(Pattern(node.op)), texts[0], texts[1], texts[2]);
   return node.type == ValueType::kBool && long_lanes ? fmt::format("convert_int{}({})", width, formula)
                                                      : formula;
+}
+
+// OpenCL lets a division miss by 2.5 units in the last place, and a root by 3. One step of Newton's method on
+// the exact residual brings either to the true value, where a float holds that.
+std::string Emitter::Quotient(const std::string& dividend, const std::string& divisor, int width) {
+  std::string estimate = fmt::format("DIVIDE({}, {})", dividend, divisor);
+  if (writer_.Device().has_exact_division) return estimate;
+  const std::string type = TypeName(ValueType::kFloat, width);
+  estimate = Name(type, estimate);
+  const std::string step =
+      Name(type, fmt::format("DIVIDE(fma(-{0}, {1}, {2}), {1})", estimate, divisor, dividend));
+  return fmt::format("CORRECTED({}, {})", estimate, step);
+}
+
+std::string Emitter::Root(const std::string& square, int width) {
+  std::string estimate = fmt::format("SQRT({})", square);
+  if (writer_.Device().has_exact_division) return estimate;
+  const std::string type = TypeName(ValueType::kFloat, width);
+  estimate = Name(type, estimate);
+  const std::string step =
+      Name(type, fmt::format("DIVIDE(fma(-{0}, {0}, {1}), {0} + {0})", estimate, square));
+  return fmt::format("CORRECTED({}, {})", estimate, step);
 }
 
 // Halves are converted in private memory, which every device can do.
@@ -206,7 +175,11 @@ std::string Emitter::Stored(const Expr& value, ir::DataType type) {
     const std::string then = Stored(value->operands[1], type);
     return Name(name, fmt::format("{} ? {} : {}", condition, then, Stored(value->operands[2], type)));
   }
-  if (type == ir::DataType::kF16) return ToHalves(Wide(value), width_);
+  if (type == ir::DataType::kF16) return ToHalves(Wide(WithoutRoundingToHalf(value)), width_);
+  if (type == ir::DataType::kBF16) {
+    return Name(name, fmt::format("convert_{}(as_uint{}({}) >> 16)", name, Suffix(width_),
+                                  Wide(RoundTo(value, type))));
+  }
   return Name(name, fmt::format("convert_{}({})", name, Wide(value)));
 }
 
@@ -224,12 +197,15 @@ Emitter::Place Emitter::Locate(int buffer, const Expr& address, bool writes) {
 Emitter::Value Emitter::Fetch(const Expr& load) {
   const Buffer& buffer = writer_.BufferAt(TensorOf(load));
   const Access access = Access::Of(buffer.Address(load->operands), width_);
-  const auto [pointer, address] = Locate(TensorOf(load), access.address, false);
+  const Place place = Locate(TensorOf(load), access.address, false);
+  const auto& [pointer, address] = place;
   const int width = access.kind == Access::Kind::kUniform ? 1 : width_;
   const std::string type = std::string(StoredTypeName(buffer.type)) + Suffix(width);
 
   std::string text;
-  if (access.kind == Access::Kind::kUniform) {
+  if (IsPacked(buffer.type)) {
+    text = Nibbles(access, place, buffer.type, width);
+  } else if (access.kind == Access::Kind::kUniform) {
     text = fmt::format("{}[{}]", pointer, address);
   } else if (access.kind == Access::Kind::kScattered) {
     for (int lane = 0; lane < width; ++lane)
@@ -243,12 +219,35 @@ Emitter::Value Emitter::Fetch(const Expr& load) {
   return {Name(type, text), load->type, width};
 }
 
+std::string Emitter::Nibbles(const Access& access, const Place& place, ir::DataType type, int width) {
+  const std::string element(StoredTypeName(type));
+  const bool whole_bytes = access.kind == Access::Kind::kContiguous && access.aligned && width > 2;
+  const std::string bytes =
+      !whole_bytes ? ""
+                   : Name(element + Suffix(width / 2),
+                          fmt::format("vload{}(0, {} + ({} >> 1))", width / 2, place.pointer, place.index));
+  std::vector<std::string> lanes;
+  for (int lane = 0; lane < width; ++lane) {
+    const std::string position = fmt::format(
+        fmt::runtime(access.kind == Access::Kind::kScattered ? "{}.s{:x}" : "({} + {})"), place.index, lane);
+    lanes.push_back(
+        whole_bytes
+            ? fmt::format("({})({}.s{:x} << {})", element, bytes, lane / 2, 4 - lane % 2 * 4)
+            : fmt::format("({0})({1}[{2} >> 1] << (~{2} & 1) * 4)", element, place.pointer, position));
+  }
+  // From the top of its byte, the shift brings a signed element down with its sign.
+  return fmt::format("({0}{1})({2}) >> ({0})4", element, Suffix(width), fmt::join(lanes, ", "));
+}
+
 Emitter::Value Emitter::Load(const Expr& load) {
   Value value = Fetch(load);
   const ir::DataType stored = writer_.BufferAt(TensorOf(load)).type;
   const std::string type = TypeName(value.type, value.width);
   if (stored == ir::DataType::kF16) {
     value.text = FromHalves(value.text, value.width);
+  } else if (stored == ir::DataType::kBF16) {
+    value.text =
+        Name(type, fmt::format("as_{}(convert_uint{}({}) << 16)", type, Suffix(value.width), value.text));
   } else if (stored != ir::StorageOf(value.type)) {
     value.text = Name(type, fmt::format("convert_{}({})", type, value.text));
   }

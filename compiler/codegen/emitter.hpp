@@ -4,12 +4,10 @@
 #include <vector>
 
 #include "compiler/codegen/kernel_writer.hpp"
+#include "compiler/codegen/spelling.hpp"
 #include "compiler/schedule/access.hpp"
 
 namespace clfuse {
-
-// "float4", or "float" for a width of 1.
-std::string TypeName(ir::ValueType type, int width);
 
 // Writes expressions as one block of OpenCL C: the loads, the arithmetic and the stores of every skeleton.
 // What depends on the lane variable becomes a vector of `width`, and each distinct node is computed once.
@@ -47,12 +45,15 @@ class Emitter {
   Value Compute(const ir::Expr& expr);
   Value Operation(const ir::Expr& expr);
   std::string Formula(const ir::Node& node, const std::vector<Value>& operands, int width);
+  std::string Quotient(const std::string& dividend, const std::string& divisor, int width);
+  std::string Root(const std::string& square, int width);
   std::string Widened(const Value& value) const;
   std::string Name(std::string_view type, std::string_view text);
 
   Place Locate(int buffer, const ir::Expr& address, bool writes);
-  // A load's elements as they are stored.
+  // A load's elements as they are stored, but for four-bit ones, which get a byte each.
   Value Fetch(const ir::Expr& load);
+  std::string Nibbles(const Access& access, const Place& place, ir::DataType type, int width);
   Value Load(const ir::Expr& load);
   std::string Stored(const ir::Expr& value, ir::DataType type);
   std::string ToHalves(const std::string& floats, int width);

@@ -13,14 +13,16 @@
 namespace clfuse {
 
 std::string_view StoredTypeName(ir::DataType type) {
-  static constexpr std::array kNames{"float", "ushort", "uchar", "char", "short", "int", "long"};
+  static constexpr std::array kNames{"float", "ushort", "uchar", "char",   "short", "int",
+                                     "long",  "ushort", "uint",  "ushort", "uchar", "char"};
   return kNames.at(static_cast<size_t>(type));
 }
 
 KernelWriter::Pointer KernelWriter::PointInto(int buffer, bool writes, int64_t origin) {
   auto use = std::ranges::find(uses_, buffer, &Use::buffer);
   if (use == uses_.end()) {
-    const bool inside = origin >= 0 && origin < ir::ElementCount(BufferAt(buffer).shape);
+    const bool inside =
+        origin >= 0 && origin < ir::ElementCount(BufferAt(buffer).shape) && !IsPacked(BufferAt(buffer).type);
     use = uses_.insert(use, {buffer, inside ? origin : 0, false});
   }
   use->writes = use->writes || writes;
@@ -74,7 +76,8 @@ std::string KernelWriter::Body() const {
 
 Kernel KernelWriter::Finish(const std::map<int, Location>& locations, Launch& launch) const {
   // A block is passed once for the buffers that are only read and once for the others, which makes both
-  // pointers `restrict`: no byte is reached through the two.
+  // pointers `restrict`: no byte is reached through the two. But what work-items pass each other across a
+  // barrier is reached through another work-item's pointer too.
   std::vector<std::pair<size_t, bool>> views;
   std::vector<std::string> signature;
   std::vector<uint32_t> scalars = arguments_;
@@ -85,12 +88,14 @@ Kernel KernelWriter::Finish(const std::map<int, Location>& locations, Launch& la
     const std::string_view space = uses_[i].writes ? "__global" : "__global const";
     auto view = std::ranges::find(views, std::pair(location.block, uses_[i].writes));
     if (view == views.end()) {
-      signature.push_back(fmt::format("{} char* restrict block{}", space, views.size()));
+      const bool exchanges = uses_[i].writes && exchanges_results_;
+      signature.push_back(
+          fmt::format("{} char* {}block{}", space, exchanges ? "" : "restrict ", views.size()));
       launch.blocks.push_back(location.block);
       view = views.emplace(view, location.block, uses_[i].writes);
     }
     std::string start = fmt::format("block{}", view - views.begin());
-    const size_t offset = location.offset + static_cast<size_t>(uses_[i].origin) * ir::SizeOf(buffer.type);
+    const size_t offset = location.offset + ir::BytesOf(buffer.type, uses_[i].origin);
     if (!buffer.IsBoundary() || offset != 0) {
       start += fmt::format(" + a{}", scalars.size());
       scalars.push_back(static_cast<uint32_t>(offset));

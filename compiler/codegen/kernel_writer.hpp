@@ -50,6 +50,12 @@ class KernelWriter {
   std::string NewTemporary() { return "t" + std::to_string(temporaries_++); }
   void NeedScratch(int64_t bytes) { scratch_bytes_ = std::max(scratch_bytes_, bytes); }
 
+  // The barrier after which work-items may read each other's stores.
+  std::string GlobalBarrier() {
+    exchanges_results_ = true;
+    return "barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);\n";
+  }
+
   // A skeleton's int `name`, which is within [0, extent) wherever generated code uses it. Declare those of
   // outer loops first. They last until the next call of ForgetVariables.
   ir::Expr Declare(std::string name, int64_t extent);
@@ -83,9 +89,10 @@ class KernelWriter {
   std::vector<KernelPart> parts_;
   int temporaries_ = 0;
   int64_t scratch_bytes_ = 0;
+  bool exchanges_results_ = false;
 };
 
-// The OpenCL type in which elements are stored.
+// The OpenCL type in which elements are stored, or pairs of four-bit ones.
 std::string_view StoredTypeName(ir::DataType type);
 
 }  // namespace clfuse

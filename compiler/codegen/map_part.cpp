@@ -2,9 +2,21 @@
 #include "compiler/codegen/parts.hpp"
 #include "compiler/codegen/skeleton.hpp"
 #include "compiler/kernels/map.cl.hpp"
+#include "compiler/kernels/scatter.cl.hpp"
+#include "compiler/schedule/row_layout.hpp"
 #include "support/arithmetic.hpp"
 
 namespace clfuse {
+namespace {
+
+KernelPart ForEachUnit(int64_t units, const MapSchedule& schedule, std::string statements) {
+  Blanks blanks;
+  blanks.Set("REPEATS", schedule.repeats).Set("GROUP_SIZE", schedule.group_size).Set("UNITS", units);
+  blanks.Set("compute_and_store", std::move(statements));
+  return {blanks.Fill(kernels::kMap), CeilDiv(units, int64_t{schedule.repeats} * schedule.group_size)};
+}
+
+}  // namespace
 
 KernelPart GenerateMap(const Stage& stage, const MapSchedule& schedule, KernelWriter& writer) {
   const size_t tiled_axis = stage.shape.size() - 2;
@@ -28,11 +40,21 @@ KernelPart GenerateMap(const Stage& stage, const MapSchedule& schedule, KernelWr
       emitter.Write({store.buffer, binder(store.index), binder(store.value)}, inside);
     }
   }
+  return ForEachUnit(units, schedule, emitter.Text());
+}
 
-  Blanks blanks;
-  blanks.Set("REPEATS", schedule.repeats).Set("GROUP_SIZE", schedule.group_size).Set("UNITS", units);
-  blanks.Set("compute_and_store", emitter.Text());
-  return {blanks.Fill(kernels::kMap), CeilDiv(units, int64_t{schedule.repeats} * schedule.group_size)};
+KernelPart GenerateScatter(const Stage& stage, const MapSchedule& schedule, KernelWriter& writer) {
+  const int64_t units = ir::ElementCount(stage.shape);
+  const int64_t updates = ir::ElementCount(stage.Extents());
+  writer.ForgetVariables();
+  const ir::Expr unit = writer.Declare("unit", units);
+  ir::Rewriter binder(BindUnit(stage, unit, 1, writer.Declare("update", updates), 1));
+  const Store& store = stage.stores.front();
+  Emitter emitter(writer, 1);
+  emitter.Write({store.buffer, binder(store.index), binder(store.value)},
+                binder(std::get<ir::Scatter>(stage.core).guard));
+  return ForEachUnit(units, schedule,
+                     Blanks().Set("UPDATES", updates).Set("update", emitter.Text()).Fill(kernels::kScatter));
 }
 
 }  // namespace clfuse

@@ -68,6 +68,7 @@ Expr Packer::Rhs(const Expr& operand, const MatrixView& view, const Expr& batch,
 
 std::optional<Expr> Packer::Pack(const Expr& load, const MatrixView& view, const Expr& batch,
                                  const std::vector<Digit>& layout) {
+  if (IsPacked(buffers_[TensorOf(load)].type)) return std::nullopt;
   const Expr column = ir::Variable(kStepVariable, view.Columns());
   const Expr term = ir::Variable(kStepVariable + 1, view.Depth());
   const Expr matrix = ir::Variable(kStepVariable + 2, view.Batches());

@@ -67,8 +67,7 @@ KernelPart GenerateRows(const Task& task, const RowSchedule& schedule, const Buf
   for (const Stage& stage : task.stages) {
     text += RowStage(stage, RowLayout::Of(stage, task.rows, schedule, buffers), writer);
     const bool more_follows = &stage != &task.stages.back() || task.steps > 1;
-    if (more_follows && schedule.group_size > 1)
-      text += "barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);\n";
+    if (more_follows && schedule.group_size > 1) text += writer.GlobalBarrier();
   }
   if (task.steps > 1) {
     text = fmt::format("#pragma unroll 1\nfor (int scan_step = 0; scan_step < {}; ++scan_step) {{\n{}}}\n",

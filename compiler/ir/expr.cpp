@@ -6,6 +6,7 @@
 
 #include "compiler/ir/linear.hpp"
 #include "support/error.hpp"
+#include "support/half.hpp"
 
 namespace clfuse::ir {
 namespace {
@@ -28,6 +29,12 @@ Range RangeOf(DataType type) {
       return {INT8_MIN, INT8_MAX};
     case DataType::kS16:
       return {INT16_MIN, INT16_MAX};
+    case DataType::kU16:
+      return {0, UINT16_MAX};
+    case DataType::kU4:
+      return {0, 15};
+    case DataType::kS4:
+      return {-8, 7};
     default:
       return {};
   }
@@ -49,8 +56,37 @@ Range RangeOf(Op op, const std::vector<Expr>& operands) {
       return {std::max(a.min, b.min), std::max(a.max, b.max)};
     case Op::kSelect:
       return {std::min(a.min, b.min), std::max(a.max, b.max)};
+    case Op::kBitAnd:
+      return b.min >= 0 ? Range{0, b.max} : Range{};
     default:
       return {};
+  }
+}
+
+// Sets `is_half` and `is_bfloat` for all but loads, whose storage tells.
+void InferPrecision(Node& node) {
+  switch (node.op) {
+    case Op::kLiteral:
+      node.is_half = HalfToFloat(FloatToHalf(FloatValue(node))) == FloatValue(node);
+      node.is_bfloat = (node.number & 0xffff) == 0;
+      break;
+    case Op::kMin:
+    case Op::kMax:
+    case Op::kNeg:
+    case Op::kAbs:
+    case Op::kSelect:
+      node.is_half = node.is_bfloat = true;
+      for (const Expr& operand : node.operands) {
+        if (operand->type != ValueType::kFloat) continue;
+        node.is_half = node.is_half && operand->is_half;
+        node.is_bfloat = node.is_bfloat && operand->is_bfloat;
+      }
+      break;
+    case Op::kLoad:
+      break;
+    default:
+      node.is_half = node.op == Op::kRoundToHalf;
+      node.is_bfloat = node.op == Op::kRoundToBfloat;
   }
 }
 
@@ -111,6 +147,8 @@ std::optional<Expr> Fold(Op op, ValueType type, const std::vector<Expr>& operand
   if (op == Op::kSelect && known) return operands[*known != 0 ? 1 : 2];
   if (op == Op::kSelect && Same(operands[1], operands[2])) return operands[1];
   if (op == Op::kAnd || op == Op::kOr) return FoldLogic(op == Op::kOr, first, operands[1]);
+  if ((op == Op::kRoundToHalf && first->is_half) || (op == Op::kRoundToBfloat && first->is_bfloat))
+    return first;
   if (op == Op::kNot && known) return BoolLiteral(*known == 0);
   if (op == Op::kConvert && known && type == ValueType::kFloat) return static_cast<float>(*known);
   if (op == Op::kConvert && known && type == ValueType::kLong) return LongLiteral(*known);
@@ -130,6 +168,11 @@ Expr Comparison(Op op, const Expr& a, const Expr& b) {
   return Apply(op, ValueType::kBool, {Convert(a, type), Convert(b, type)});
 }
 
+Expr Bitwise(Op op, const Expr& a, const Expr& b) {
+  Require(CommonType(a, b) != ValueType::kFloat, "a bit operation is given a float");
+  return Arithmetic(op, a, b);
+}
+
 // Converts all operands to `type`, which is the result's too.
 Expr ApplyAs(ValueType type, Op op, std::vector<Expr> operands) {
   for (Expr& operand : operands) operand = Convert(operand, type);
@@ -140,6 +183,7 @@ Expr ApplyAs(ValueType type, Op op, std::vector<Expr> operands) {
 
 Expr::Expr(Node node) {
   for (const Expr& operand : node.operands) node.variables |= operand->variables;
+  if (node.type == ValueType::kFloat) InferPrecision(node);
   node.digest = DigestOf(node);
   node_ = std::make_shared<const Node>(std::move(node));
 }
@@ -175,7 +219,7 @@ Expr Parameter(float value) {
 }
 
 Expr Variable(int number, int64_t extent) {
-  if (extent == 1) return 0;
+  if (extent <= 1) return 0;
   return Expr(Node{
       .op = Op::kVariable, .number = number, .range = {0, extent - 1}, .variables = uint64_t{1} << number});
 }
@@ -190,14 +234,22 @@ Expr Load(int tensor, DataType type, Index index) {
                    .type = ValueTypeOf(type),
                    .operands = std::move(index),
                    .number = tensor,
-                   .range = RangeOf(type)});
+                   .range = RangeOf(type),
+                   .is_half = type == DataType::kF16,
+                   .is_bfloat = type == DataType::kBF16});
 }
 
 Expr operator+(const Expr& a, const Expr& b) { return Arithmetic(Op::kAdd, a, b); }
 Expr operator-(const Expr& a, const Expr& b) { return Arithmetic(Op::kSub, a, b); }
 Expr operator*(const Expr& a, const Expr& b) { return Arithmetic(Op::kMul, a, b); }
 Expr operator-(const Expr& a) { return a->type == ValueType::kFloat ? Apply(Op::kNeg, a->type, {a}) : 0 - a; }
-Expr ShiftRight(const Expr& a, const Expr& bits) { return Arithmetic(Op::kShiftRight, a, bits); }
+Expr ShiftRight(const Expr& a, const Expr& bits) { return Bitwise(Op::kShiftRight, a, bits); }
+Expr ShiftLeft(const Expr& a, const Expr& bits) { return Bitwise(Op::kShiftLeft, a, bits); }
+Expr BitAnd(const Expr& a, const Expr& b) { return Bitwise(Op::kBitAnd, a, b); }
+Expr BitOr(const Expr& a, const Expr& b) { return Bitwise(Op::kBitOr, a, b); }
+Expr BitXor(const Expr& a, const Expr& b) { return Bitwise(Op::kBitXor, a, b); }
+Expr FloatBits(const Expr& a) { return Apply(Op::kBitcast, ValueType::kInt, {ToFloat(a)}); }
+Expr FloatFromBits(const Expr& a) { return Apply(Op::kBitcast, ValueType::kFloat, {ToInt(a)}); }
 
 Expr operator/(const Expr& a, const Expr& b) {
   if (CommonType(a, b) == ValueType::kFloat || IntegerValue(b).value_or(0) > 0)
@@ -205,6 +257,10 @@ Expr operator/(const Expr& a, const Expr& b) {
   // Zero traps on some devices, and so does the least integer divided by -1.
   const Expr traps = Equal(b, 0) || Equal(b, -1);
   return Select(traps, a * b, Arithmetic(Op::kDiv, a, Select(traps, 1, b)));
+}
+
+Expr Fmod(const Expr& a, const Expr& b) {
+  return CommonType(a, b) == ValueType::kFloat ? Arithmetic(Op::kFmod, a, b) : a - a / b * b;
 }
 
 Expr MultiplyAdd(const Expr& a, const Expr& b, const Expr& c) {
@@ -217,7 +273,7 @@ Expr Max(const Expr& a, const Expr& b) { return Arithmetic(Op::kMax, a, b); }
 Expr Clamp(const Expr& value, const Expr& low, const Expr& high) { return Min(Max(value, low), high); }
 Expr Abs(const Expr& a) { return a->type == ValueType::kFloat ? Apply(Op::kAbs, a->type, {a}) : Max(a, -a); }
 
-Expr Pow(const Expr& base, const Expr& exponent) {
+Expr ApproximatePow(const Expr& base, const Expr& exponent) {
   return ApplyAs(ValueType::kFloat, Op::kPow, {base, exponent});
 }
 Expr Exp(const Expr& a) { return ApplyAs(ValueType::kFloat, Op::kExp, {a}); }
@@ -228,7 +284,15 @@ Expr Tanh(const Expr& a) { return ApplyAs(ValueType::kFloat, Op::kTanh, {a}); }
 Expr Floor(const Expr& a) { return ApplyAs(ValueType::kFloat, Op::kFloor, {a}); }
 Expr Ceil(const Expr& a) { return ApplyAs(ValueType::kFloat, Op::kCeil, {a}); }
 Expr Round(const Expr& a) { return ApplyAs(ValueType::kFloat, Op::kRound, {a}); }
-Expr RoundToHalf(const Expr& a) { return ApplyAs(ValueType::kFloat, Op::kRoundToHalf, {a}); }
+Expr RoundToEven(const Expr& a) { return ApplyAs(ValueType::kFloat, Op::kRoundToEven, {a}); }
+Expr Cos(const Expr& a) { return ApplyAs(ValueType::kFloat, Op::kCos, {a}); }
+Expr Erf(const Expr& a) { return ApplyAs(ValueType::kFloat, Op::kErf, {a}); }
+
+Expr RoundTo(const Expr& a, DataType type) {
+  if (type == DataType::kF16) return ApplyAs(ValueType::kFloat, Op::kRoundToHalf, {a});
+  if (type == DataType::kBF16) return ApplyAs(ValueType::kFloat, Op::kRoundToBfloat, {a});
+  return Convert(a, ValueTypeOf(type));
+}
 
 Expr operator<(const Expr& a, const Expr& b) { return Comparison(Op::kLess, a, b); }
 Expr operator<=(const Expr& a, const Expr& b) { return Comparison(Op::kLessEqual, a, b); }

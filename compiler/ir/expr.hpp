@@ -10,6 +10,7 @@
 
 namespace clfuse::ir {
 
+// The keys of tuning files depend on these numbers, so a new one goes last.
 enum class Op : uint8_t {
   // Leaves
   kLiteral,
@@ -53,6 +54,19 @@ enum class Op : uint8_t {
   kNot,
   kSelect,
   kConvert,
+  // kFloat
+  kErf,
+  kCos,
+  kRoundToEven,
+  kRoundToBfloat,
+  kFmod,
+  // Integers
+  kBitAnd,
+  kBitOr,
+  kBitXor,
+  kShiftLeft,
+  // Between kFloat and kInt
+  kBitcast,
 };
 
 // Inclusive bounds of a kInt value.
@@ -104,6 +118,9 @@ struct Node {
   Range range{};
   // Bit i is set if the value depends on variable i.
   uint64_t variables = 0;
+  // Of a kFloat: whether a half, or a bfloat16, is known to hold the value exactly.
+  bool is_half = false;
+  bool is_bfloat = false;
   // Stands for the whole structure: expressions are the same exactly when their digests are.
   Digest digest{};
 };
@@ -135,12 +152,22 @@ Expr operator+(const Expr& a, const Expr& b);
 Expr operator-(const Expr& a, const Expr& b);
 Expr operator-(const Expr& a);
 Expr operator*(const Expr& a, const Expr& b);
-// Integers round towards zero. For indices use FloorDiv, which simplifies.
+// Exact where a float holds the quotient. Integers round towards zero. For indices use FloorDiv, which
+// simplifies.
 Expr operator/(const Expr& a, const Expr& b);
 Expr FloorDiv(const Expr& a, int64_t divisor);
 Expr FloorMod(const Expr& a, int64_t divisor);
-// Keeps the sign.
+// What is left of `a` after a division towards zero, for floats and integers.
+Expr Fmod(const Expr& a, const Expr& b);
+// Shifts count modulo the type's width. To the right keeps the sign.
 Expr ShiftRight(const Expr& a, const Expr& bits);
+Expr ShiftLeft(const Expr& a, const Expr& bits);
+Expr BitAnd(const Expr& a, const Expr& b);
+Expr BitOr(const Expr& a, const Expr& b);
+Expr BitXor(const Expr& a, const Expr& b);
+// A float's bits as a kInt, and back.
+Expr FloatBits(const Expr& a);
+Expr FloatFromBits(const Expr& a);
 // a * b + c, rounded once where the device can.
 Expr MultiplyAdd(const Expr& a, const Expr& b, const Expr& c);
 
@@ -150,18 +177,24 @@ Expr Max(const Expr& a, const Expr& b);
 Expr Clamp(const Expr& value, const Expr& low, const Expr& high);
 Expr Abs(const Expr& a);
 
-Expr Pow(const Expr& base, const Expr& exponent);
+// The driver's pow, which may miss 5 * 5 by a few units in the last place. power.hpp has the exact one.
+Expr ApproximatePow(const Expr& base, const Expr& exponent);
 Expr Exp(const Expr& a);
 Expr Log(const Expr& a);
+// Exact where a float holds the root.
 Expr Sqrt(const Expr& a);
 Expr Sin(const Expr& a);
+Expr Cos(const Expr& a);
+Expr Erf(const Expr& a);
 Expr Tanh(const Expr& a);
 Expr Floor(const Expr& a);
 Expr Ceil(const Expr& a);
 // Halves go away from zero.
 Expr Round(const Expr& a);
-// The nearest half-precision value. A kF16 tensor that is fused away is not rounded unless this asks for it.
-Expr RoundToHalf(const Expr& a);
+Expr RoundToEven(const Expr& a);
+// The value converted to ValueTypeOf(type) and, for a narrow float, rounded to the nearest one.
+Expr RoundTo(const Expr& a, DataType type);
+inline Expr RoundToHalf(const Expr& a) { return RoundTo(a, DataType::kF16); }
 
 Expr operator<(const Expr& a, const Expr& b);
 Expr operator<=(const Expr& a, const Expr& b);

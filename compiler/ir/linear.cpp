@@ -198,7 +198,7 @@ Index Unflatten(const Expr& position, const Shape& shape) {
   const int64_t count = ElementCount(shape);
   int64_t stride = 1;
   for (size_t axis = shape.size(); axis-- > 0;) {
-    if (shape[axis] == 1) continue;
+    if (shape[axis] == 1 || count == 0) continue;
     const Expr rest = FloorDiv(position, stride);
     stride *= shape[axis];
     index[axis] = stride == count ? rest : FloorMod(rest, shape[axis]);

@@ -9,14 +9,20 @@ namespace {
 
 constexpr int kPrintedDepth = 10;
 
-constexpr auto kOpNames = std::to_array<std::string_view>(
-    {"literal",   "parameter", "variable",    "sum",           "load",   "weighted_sum",
-     "floor_div", "floor_mod", "add",         "sub",           "mul",    "div",
-     "min",       "max",       "shift_right", "multiply_add",  "pow",    "neg",
-     "abs",       "exp",       "log",         "sqrt",          "sin",    "tanh",
-     "floor",     "ceil",      "round",       "round_to_half", "less",   "less_equal",
-     "equal",     "and",       "or",          "not",           "select", "convert"});
-static_assert(kOpNames.size() == static_cast<size_t>(Op::kConvert) + 1);
+constexpr auto kOpNames =
+    std::to_array<std::string_view>({"literal",    "parameter",    "variable",      "sum",
+                                     "load",       "weighted_sum", "floor_div",     "floor_mod",
+                                     "add",        "sub",          "mul",           "div",
+                                     "min",        "max",          "shift_right",   "multiply_add",
+                                     "pow",        "neg",          "abs",           "exp",
+                                     "log",        "sqrt",         "sin",           "tanh",
+                                     "floor",      "ceil",         "round",         "round_to_half",
+                                     "less",       "less_equal",   "equal",         "and",
+                                     "or",         "not",          "select",        "convert",
+                                     "erf",        "cos",          "round_to_even", "round_to_bfloat",
+                                     "fmod",       "bit_and",      "bit_or",        "bit_xor",
+                                     "shift_left", "bitcast"});
+static_assert(kOpNames.size() == static_cast<size_t>(Op::kBitcast) + 1);
 
 constexpr auto kReducerNames = std::to_array<std::string_view>({"sum", "product", "min", "max"});
 
@@ -58,6 +64,11 @@ struct DefinitionPrinter {
   std::string operator()(const Contraction& product) const {
     return fmt::format("contract over [{}] {} with {}", fmt::join(product.extents, ","), Print(product.lhs),
                        Print(product.rhs));
+  }
+  std::string operator()(const Scatter& scatter) const {
+    return fmt::format("t{}, then over [{}] and in order over [{}] where {}: {} = {}", scatter.base,
+                       fmt::join(scatter.extents, ","), fmt::join(scatter.serial_extents, ","),
+                       Print(scatter.guard), Print(scatter.target), Print(scatter.value));
   }
   std::string operator()(const Concat& concat) const {
     std::string text = "concat";

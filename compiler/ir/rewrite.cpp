@@ -18,12 +18,12 @@ void VisitNew(const Expr& expr, std::unordered_set<Digest, DigestHasher>& seen,
 Expr WithOperands(const Expr& expr, Index operands) {
   if (std::ranges::equal(operands, expr->operands, Same)) return expr;
   switch (expr->op) {
-    case Op::kLoad:
-      return Expr(Node{.op = Op::kLoad,
-                       .type = expr->type,
-                       .operands = std::move(operands),
-                       .number = expr->number,
-                       .range = expr->range});
+    case Op::kLoad: {
+      Node load = *expr;
+      load.operands = std::move(operands);
+      load.variables = 0;
+      return Expr(std::move(load));
+    }
     case Op::kSum: {
       Linear sum{.constant = expr->number};
       for (size_t i = 0; i < operands.size(); ++i) sum.Add(expr->weights[i], operands[i]);

@@ -8,24 +8,36 @@ namespace {
 
 struct TypeFacts {
   std::string_view name;
-  size_t size;
+  size_t bits;
   ValueType value_type;
 };
 
 const TypeFacts& FactsOf(DataType type) {
-  static constexpr std::array<TypeFacts, 7> kFacts{{{"f32", 4, ValueType::kFloat},
-                                                    {"f16", 2, ValueType::kFloat},
-                                                    {"u8", 1, ValueType::kInt},
-                                                    {"s8", 1, ValueType::kInt},
-                                                    {"s16", 2, ValueType::kInt},
-                                                    {"s32", 4, ValueType::kInt},
-                                                    {"s64", 8, ValueType::kLong}}};
+  static constexpr auto kFacts = std::to_array<TypeFacts>({{"f32", 32, ValueType::kFloat},
+                                                           {"f16", 16, ValueType::kFloat},
+                                                           {"u8", 8, ValueType::kInt},
+                                                           {"s8", 8, ValueType::kInt},
+                                                           {"s16", 16, ValueType::kInt},
+                                                           {"s32", 32, ValueType::kInt},
+                                                           {"s64", 64, ValueType::kLong},
+                                                           {"u16", 16, ValueType::kInt},
+                                                           {"u32", 32, ValueType::kLong},
+                                                           {"bf16", 16, ValueType::kFloat},
+                                                           {"u4", 4, ValueType::kInt},
+                                                           {"s4", 4, ValueType::kInt}});
   return kFacts.at(static_cast<size_t>(type));
 }
 
 }  // namespace
 
-size_t SizeOf(DataType type) { return FactsOf(type).size; }
+size_t BytesOf(DataType type, int64_t count) {
+  return (static_cast<size_t>(count) * FactsOf(type).bits + 7) / 8;
+}
+
+DataType HeldAs(DataType type) {
+  return type == DataType::kU4 ? DataType::kU8 : type == DataType::kS4 ? DataType::kS8 : type;
+}
+
 ValueType ValueTypeOf(DataType type) { return FactsOf(type).value_type; }
 std::string_view NameOf(DataType type) { return FactsOf(type).name; }
 

@@ -14,7 +14,7 @@ class TensorVerifier {
   void Run() const {
     if (const auto* concat = std::get_if<Concat>(&tensor_.definition)) VerifyParts(*concat);
     if (const auto* constant = std::get_if<Constant>(&tensor_.definition)) {
-      Expect(constant->data != nullptr, "has no data");
+      Expect(constant->data != nullptr || ElementCount(tensor_.shape) == 0, "has no data");
     } else if (tensor_.scan >= 0) {
       const Shape& first = At(tensor_.scan).shape;
       Expect(tensor_.shape.size() >= 2 && tensor_.shape[0] == first[0] && tensor_.shape[1] == first[1],
@@ -35,7 +35,9 @@ class TensorVerifier {
     Expect(load->operands.size() == source.shape.size(), "reads with the wrong rank");
     if (tensor_.scan < 0 || source.scan != tensor_.scan ||
         std::holds_alternative<Constant>(source.definition)) {
-      Expect(TensorOf(load) < id_, "reads a later tensor");
+      const bool updates_itself =
+          TensorOf(load) == id_ && std::holds_alternative<Scatter>(tensor_.definition);
+      Expect(TensorOf(load) < id_ || updates_itself, "reads a later tensor");
       return;
     }
     const Index at = Variables(tensor_.shape);
@@ -49,8 +51,9 @@ class TensorVerifier {
     for (const auto& [id, origin] : concat.parts) {
       const TensorNode& part = At(id);
       const size_t rank = tensor_.shape.size();
-      Expect(id < id_ && part.type == tensor_.type && part.shape.size() == rank && origin.size() == rank,
-             "has a part of another type or rank");
+      Expect(
+          id < id_ && HeldAs(part.type) == tensor_.type && part.shape.size() == rank && origin.size() == rank,
+          "has a part of another type or rank");
       for (size_t axis = 0; axis < rank; ++axis) {
         Expect(origin[axis] >= 0 && origin[axis] + part.shape[axis] <= tensor_.shape[axis],
                "has a part outside");

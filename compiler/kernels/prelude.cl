@@ -1,5 +1,15 @@
 // Products and sums are contracted only where the IR says so, which keeps each layer's rounding.
 #pragma OPENCL FP_CONTRACT OFF
+#define DIVIDE(a, b) ((a) / (b))
+#define SQRT(a) sqrt(a)
+// The test fails for zeros, infinities and NaN, whose steps mean nothing.
+#define CORRECTED(estimate, step) (fabs(step) < fabs(estimate) ? estimate + step : estimate)
+// For floats of `n` lanes. Adding a number 2^13 times as large rounds off the bits that a half lacks.
+#define HALF_ROUNDER(x, n) as_float##n(max(as_uint##n(x) & 0x7f800000u, 0x38800000u) + 0x06800000u)
+#define ROUND_TO_HALF(x, n) \
+  copysign(fabs(x) >= 65520.0f ? (float##n)(INFINITY) : fabs(x) + HALF_ROUNDER(x, n) - HALF_ROUNDER(x, n), x)
+#define ROUND_TO_BFLOAT(x, n) \
+  as_float##n((x != x ? as_uint##n(x) | 0x400000u : as_uint##n(x) + 0x7fffu + (as_uint##n(x) >> 16 & 1u)) & 0xffff0000u)
 // The tasks that share a launch are the branches of one choice. PoCL 3.1 miscompiles barriers in such branches,
 // and stores wrong sums or out of bounds, unless further barriers keep the branches apart.
 #ifdef POCL_DEVICE_ADDRESS_BITS

@@ -21,8 +21,15 @@ double WorkOfNode(const ir::Node& node) {
     case ir::Op::kPow:
     case ir::Op::kLog:
     case ir::Op::kSin:
+    case ir::Op::kCos:
+    case ir::Op::kErf:
+    case ir::Op::kFmod:
     case ir::Op::kTanh:
       return 20;
+    // Rounding makes no schedule better than another.
+    case ir::Op::kRoundToHalf:
+    case ir::Op::kRoundToBfloat:
+      return 0;
     default:
       // Most other integers are indices, which a whole vector shares.
       return node.type == ir::ValueType::kFloat ? 1 : 0.25;

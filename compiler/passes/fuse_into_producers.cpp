@@ -97,7 +97,8 @@ class ProducerFusion {
   bool Fits(size_t map, size_t host) const {
     std::set<int> boundary = summaries_[host].boundary;
     boundary.insert(summaries_[map].boundary.begin(), summaries_[map].boundary.end());
-    return host < map && stages_[host].scan == stages_[map].scan && boundary.size() <= max_boundary_ &&
+    return host < map && !stages_[host].IsScatter() && stages_[host].scan == stages_[map].scan &&
+           boundary.size() <= max_boundary_ &&
            summaries_[host].nodes + summaries_[map].nodes <= kMaxStageNodes;
   }
 

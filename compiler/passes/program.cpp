@@ -1,6 +1,5 @@
 #include "compiler/passes/program.hpp"
 
-#include <limits>
 #include <set>
 
 namespace clfuse {
@@ -18,12 +17,14 @@ ir::Index Buffer::Clamped(ir::Index index) const {
 ir::Shape Stage::Extents() const {
   if (const auto* reduction = std::get_if<ir::Reduction>(&core)) return reduction->extents;
   if (const auto* product = std::get_if<ir::Contraction>(&core)) return product->extents;
+  if (const auto* scatter = std::get_if<ir::Scatter>(&core)) return scatter->serial_extents;
   return {};
 }
 
 std::vector<Expr> Stage::CoreExpressions() const {
   if (const auto* reduction = std::get_if<ir::Reduction>(&core)) return {reduction->value};
   if (const auto* product = std::get_if<ir::Contraction>(&core)) return {product->lhs, product->rhs};
+  if (const auto* scatter = std::get_if<ir::Scatter>(&core)) return {scatter->target, scatter->guard};
   return {};
 }
 
@@ -46,6 +47,10 @@ void Stage::Rewrite(ir::Rewriter& rewriter) {
     product->lhs = rewriter(product->lhs);
     product->rhs = rewriter(product->rhs);
   }
+  if (auto* scatter = std::get_if<ir::Scatter>(&core)) {
+    scatter->target = rewriter(scatter->target);
+    scatter->guard = rewriter(scatter->guard);
+  }
   for (Store& store : stores) {
     store.index = rewriter(store.index);
     store.value = rewriter(store.value);
@@ -66,30 +71,6 @@ std::vector<int> Task::Writes() const {
     for (const Store& store : stage.stores) buffers.insert(store.buffer);
   }
   return {buffers.begin(), buffers.end()};
-}
-
-Expr IdentityOf(ir::Reducer reducer, ir::ValueType type) {
-  if (reducer == ir::Reducer::kSum) return Convert(Expr(0), type);
-  if (reducer == ir::Reducer::kProduct) return Convert(Expr(1), type);
-  const bool lowest = reducer == ir::Reducer::kMax;
-  constexpr float kInfinity = std::numeric_limits<float>::infinity();
-  if (type == ir::ValueType::kFloat) return lowest ? -kInfinity : kInfinity;
-  if (type == ir::ValueType::kLong) return ir::LongLiteral(lowest ? INT64_MIN : INT64_MAX);
-  return lowest ? INT32_MIN : INT32_MAX;
-}
-
-Expr Accumulate(ir::Reducer reducer, const Expr& partial, const Expr& term) {
-  switch (reducer) {
-    case ir::Reducer::kProduct:
-      return partial * term;
-    case ir::Reducer::kMin:
-      return Min(partial, term);
-    case ir::Reducer::kMax:
-      return Max(partial, term);
-    default:
-      return term->op == ir::Op::kMul ? MultiplyAdd(term->operands[0], term->operands[1], partial)
-                                      : partial + term;
-  }
 }
 
 ir::Reduction AsReduction(const Stage& stage) {

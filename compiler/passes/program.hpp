@@ -30,7 +30,7 @@ struct Buffer {
 
   bool IsFixed() const { return kind == Kind::kConstant || kind == Kind::kPrepared; }
   bool IsBoundary() const { return kind == Kind::kInput || kind == Kind::kOutput; }
-  size_t Bytes() const { return static_cast<size_t>(ir::ElementCount(shape)) * ir::SizeOf(type); }
+  size_t Bytes() const { return ir::BytesOf(type, ir::ElementCount(shape)); }
   // The nearest index within the shape, and the element that a load of it reads.
   ir::Index Clamped(ir::Index index) const;
   ir::Expr Address(const ir::Index& index) const { return ir::Flatten(Clamped(index), shape); }
@@ -43,17 +43,19 @@ struct Store {
 };
 
 // For every point of `shape`: compute the core, if any, and then the stores, in which ir::Placeholder is the
-// core's result. Points are independent of each other.
+// core's result. Points are independent of each other. A scatter's one store is made for each of its serial
+// points, where its guard holds.
 struct Stage {
   ir::Shape shape{};
-  std::variant<std::monostate, ir::Reduction, ir::Contraction> core{};
+  std::variant<std::monostate, ir::Reduction, ir::Contraction, ir::Scatter> core{};
   std::vector<Store> stores{};
   std::set<int> layers{};
   int scan = -1;
   bool prepares = false;
 
   bool IsMap() const { return std::holds_alternative<std::monostate>(core); }
-  // The reduced axes; none for a map.
+  bool IsScatter() const { return std::holds_alternative<ir::Scatter>(core); }
+  // The reduced or serial axes; none for a map.
   ir::Shape Extents() const;
   std::vector<ir::Expr> CoreExpressions() const;
   std::vector<ir::Expr> StoredValues() const;
@@ -98,10 +100,6 @@ class Buffers {
  private:
   std::vector<Buffer> buffers_;
 };
-
-// Where a reduction starts, and one step of it.
-ir::Expr IdentityOf(ir::Reducer reducer, ir::ValueType type);
-ir::Expr Accumulate(ir::Reducer reducer, const ir::Expr& partial, const ir::Expr& term);
 
 // A contraction is a reduction too, for the kernels that do not tile it.
 ir::Reduction AsReduction(const Stage& stage);

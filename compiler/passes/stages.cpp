@@ -54,7 +54,7 @@ bool ShouldUnroll(const ir::Reduction& reduction, size_t rank) {
 
 Expr Unroll(const ir::Reduction& reduction, const ir::Shape& shape) {
   const ir::Index at = ir::Variables(shape);
-  Expr total = IdentityOf(reduction.reducer, reduction.value->type);
+  Expr total = ir::IdentityOf(reduction.reducer, reduction.value->type);
   for (int64_t tap = 0; tap < ir::ElementCount(reduction.extents); ++tap) {
     ir::Index values = at;
     for (const Expr& position : ir::Unflatten(tap, reduction.extents)) values.push_back(position);
@@ -68,8 +68,11 @@ class StageBuilder {
   StageBuilder(const Buffers& buffers, bool fold_views) : buffers_(buffers), fold_views_(fold_views) {}
 
   void Add(int id, const ir::TensorNode& tensor) {
+    if (ir::ElementCount(tensor.shape) == 0) return;
     if (const auto* concat = std::get_if<ir::Concat>(&tensor.definition)) {
       for (const ir::Concat::Part& part : concat->parts) stages_.push_back(CopyOf(part, id, tensor));
+    } else if (const auto* scatter = std::get_if<ir::Scatter>(&tensor.definition)) {
+      AddScatter(id, tensor, *scatter);
     } else if (const auto* map = std::get_if<ir::Map>(&tensor.definition)) {
       AddMap(id, tensor, map->value);
     } else if (const auto* reduction = std::get_if<ir::Reduction>(&tensor.definition)) {
@@ -119,6 +122,15 @@ class StageBuilder {
     stages_.push_back(FoldViews(std::move(stage)));
   }
 
+  void AddScatter(int id, const ir::TensorNode& tensor, const ir::Scatter& scatter) {
+    stages_.push_back(CopyOf({scatter.base, ir::Shape(tensor.shape.size())}, id, tensor));
+    Stage updates = Begin(id, tensor, scatter.value);
+    updates.shape = scatter.extents;
+    updates.core = scatter;
+    updates.stores[0].index = scatter.target->operands;
+    stages_.push_back(FoldViews(std::move(updates)));
+  }
+
   Stage CopyOf(const ir::Concat::Part& part, int id, const ir::TensorNode& whole) const {
     const ir::Tensor source = buffers_.Handle(part.tensor);
     ir::Index at = ir::Variables(source.shape);
@@ -135,19 +147,11 @@ class StageBuilder {
   std::vector<Stage> stages_;
 };
 
-bool ReadsOnlyFixed(const ir::TensorNode& tensor, const Buffers& buffers) {
-  if (const auto* concat = std::get_if<ir::Concat>(&tensor.definition)) {
-    return std::ranges::all_of(concat->parts,
-                               [&](const auto& part) { return buffers[part.tensor].IsFixed(); });
-  }
-  return std::ranges::all_of(LoadsOf(ExpressionsOf(tensor.definition)),
-                             [&](const Expr& load) { return buffers[TensorOf(load)].IsFixed(); });
-}
-
 }  // namespace
 
 Buffers BuffersOf(const ir::Graph& graph) {
   Buffers buffers;
+  const auto is_fixed = [&](int id) { return buffers[id].IsFixed(); };
   for (const ir::TensorNode& tensor : graph.Tensors()) {
     Buffer buffer{.shape = tensor.shape, .type = tensor.type};
     if (const auto* constant = std::get_if<ir::Constant>(&tensor.definition)) {
@@ -156,7 +160,7 @@ Buffers BuffersOf(const ir::Graph& graph) {
     } else if (std::holds_alternative<ir::Input>(tensor.definition)) {
       buffer.kind = Buffer::Kind::kInput;
       buffer.vector_aligned = false;
-    } else if (tensor.scan < 0 && ReadsOnlyFixed(tensor, buffers)) {
+    } else if (tensor.scan < 0 && std::ranges::all_of(graph.SourcesOf(buffers.Count()), is_fixed)) {
       buffer.kind = Buffer::Kind::kPrepared;
     }
     buffers.Add(std::move(buffer));

@@ -106,8 +106,8 @@ class TaskBuilder {
 
   bool TryToChain(size_t home, const Stage& next) {
     Task& task = tasks_[home];
-    if (task.stages.front().scan >= 0 || task.stages.size() >= kMaxChainedStages ||
-        costs_[home].nodes + NodeCount(next) > kMaxChainedNodes) {
+    if (task.stages.front().scan >= 0 || task.stages.front().IsScatter() || next.IsScatter() ||
+        task.stages.size() >= kMaxChainedStages || costs_[home].nodes + NodeCount(next) > kMaxChainedNodes) {
       return false;
     }
     const double apart_ns = costs_[home].ns + LaunchAloneNs(next, machine_);

@@ -52,6 +52,13 @@ std::vector<Schedule> MapSchedules(const Stage& stage, const Setting& setting) {
   return schedules;
 }
 
+Schedule ScatterSchedule(const Stage& stage, const Setting& setting) {
+  const double point_work = WorkOf(stage) / static_cast<double>(ir::ElementCount(stage.shape));
+  return MapSchedule{
+      .repeats = static_cast<int>(setting.OnCpu() ? PowerOfTwoAtLeast(kCpuGroupWork / point_work) : 1),
+      .group_size = setting.GroupSizes().front()};
+}
+
 // Enough rows to keep a work-group busy, and few enough to spread the task over the device.
 int64_t RowsPerGroup(const Task& task, double row_work, int group_size, const Setting& setting) {
   constexpr double kItemWork = 128;
@@ -113,6 +120,7 @@ std::vector<int> Setting::GroupSizes() const {
 
 std::vector<Schedule> RankSchedules(const Task& task, const Setting& setting) {
   const Stage& first = task.stages.front();
+  if (first.IsScatter()) return {ScatterSchedule(first, setting)};
   if (task.stages.size() > 1 || first.scan >= 0 || std::holds_alternative<ir::Reduction>(first.core)) {
     return RowSchedules(task, setting);
   }

@@ -91,8 +91,9 @@ std::vector<TaskGroup> GroupIntoLaunches(std::vector<Task> tasks, const Buffers&
     std::optional<size_t> open;
     size_t boundary = 0;
     for (Task& task : independent) {
-      // A chain wants a work-group size of its own.
-      if (task.Prepares() || task.stages.size() > 1 || task.stages.front().scan >= 0) {
+      // A chain wants a work-group size of its own, and a trial of a scatter would lack what it updates.
+      const Stage& first = task.stages.front();
+      if (task.Prepares() || task.stages.size() > 1 || first.scan >= 0 || first.IsScatter()) {
         launches.push_back({{std::move(task)}});
         continue;
       }

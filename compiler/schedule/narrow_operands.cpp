@@ -35,11 +35,4 @@ std::optional<ByteOperand> ByteOperand::Of(const ir::Expr& operand) {
                      is_signed ? ir::DataType::kS8 : ir::DataType::kU8};
 }
 
-bool IsHalfOperand(const ir::Expr& operand, const Buffers& buffers) {
-  const std::vector<ir::Expr> loads = ir::LoadsOf({operand});
-  return !loads.empty() && std::ranges::all_of(loads, [&](const ir::Expr& load) {
-    return buffers[TensorOf(load)].type == ir::DataType::kF16;
-  });
-}
-
 }  // namespace clfuse

@@ -17,7 +17,4 @@ struct ByteOperand {
   static std::optional<ByteOperand> Of(const ir::Expr& operand);
 };
 
-// Whether the operand is made of half-precision tensors alone, so that the model has a half in its place.
-bool IsHalfOperand(const ir::Expr& operand, const Buffers& buffers);
-
 }  // namespace clfuse

@@ -33,9 +33,7 @@ class TileEnumerator {
     has_dots_ = setting.device.dot_product != DotProduct::kNone && ByteOperand::Of(product.lhs) &&
                 ByteOperand::Of(product.rhs);
     if (!setting.device.has_matrix_instructions || product.lhs->type != ir::ValueType::kFloat) return;
-    const bool halves = IsHalfOperand(product.lhs, setting.buffers) &&
-                        IsHalfOperand(product.rhs, setting.buffers) &&
-                        problem_.inner_depth % kHalvesInRead == 0;
+    const bool halves = product.operands == ir::DataType::kF16 && problem_.inner_depth % kHalvesInRead == 0;
     matrix_depth_ = halves ? kHalvesInRead : setting.fast_math ? 4 : 0;
   }
 
