@@ -7,7 +7,8 @@
 #include "backend/recording_support.hpp"
 #include "backend/substitution.hpp"
 #include "host_abi/handle_factory_registry.hpp"
-#include "memory/tensor_handle_factory.hpp"
+#include "memory/armnn/memory_manager.hpp"
+#include "memory/armnn/tensor_handle_factory.hpp"
 #include "workloads/workload_factory.hpp"
 
 namespace clfuse {
@@ -81,14 +82,16 @@ Backend::IWorkloadFactoryPtr Backend::CreateWorkloadFactory(armnn::TensorHandleF
                                                             armnn::MemorySourceFlags input_flags,
                                                             armnn::MemorySourceFlags output_flags) const {
   const std::shared_ptr<const RuntimeState> runtime = ClaimLoadingRuntime();
-  const MemoryRequest memory{runtime->allocator, static_cast<MemorySource>(input_flags),
-                             static_cast<MemorySource>(output_flags)};
-  auto network = std::make_shared<Network>(runtime->device, ResolveOptions(runtime->options, options), memory,
-                                           DeclinedOnThisThread()->Layers());
-  registry.RegisterMemoryManager(network->Memory());
-  registry.RegisterFactory(std::make_unique<TensorHandleFactory>(HandleFactoryId(), network->Memory()));
+  const MemoryRequest memory =
+      MakeMemoryRequest(runtime->allocator, static_cast<armnn::MemorySource>(input_flags),
+                        static_cast<armnn::MemorySource>(output_flags));
+  auto model =
+      std::make_shared<Model>(runtime->choice.device, ResolveOptions(runtime->options, options), memory);
+  model->SetDeclined(DeclinedOnThisThread()->Layers());  // It stands until a subgraph brings its own list.
+  registry.RegisterMemoryManager(std::make_shared<MemoryManager>(model->Memory()));
+  registry.RegisterFactory(std::make_unique<TensorHandleFactory>(HandleFactoryId(), model->Memory()));
   registry.RegisterCopyAndImportFactoryPair(HandleFactoryId(), HandleFactoryId());
-  return std::make_unique<WorkloadFactory>(std::move(network));
+  return std::make_unique<WorkloadFactory>(std::move(model));
 }
 
 Backend::IWorkloadFactoryPtr Backend::CreateWorkloadFactory(

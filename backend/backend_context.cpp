@@ -5,7 +5,7 @@
 
 #include "backend/host_options.hpp"
 #include "backend/recording_support.hpp"
-#include "support/log.hpp"
+#include "support/error.hpp"
 #include "workloads/subgraph.hpp"
 
 namespace clfuse {
@@ -31,14 +31,7 @@ RuntimeState OpenRuntime(const armnn::IRuntime::CreationOptions& creation) {
   RuntimeState state{.options = ReadRuntimeOptions(creation)};
   const auto& allocators = creation.m_CustomAllocatorMap;
   if (allocators.contains(kBackendId)) state.allocator = allocators.at(kBackendId);
-  const Options options = ResolveOptions(state.options);
-  SetLogLevel(options.log_level);
-  try {
-    state.device = Device::Open(options);
-  } catch (const Error& error) {
-    state.no_device_reason = error.what();
-    Warn("{} will leave every layer to the next backend: {}", kBackendId, error.what());
-  }
+  state.choice = ChooseDevice(ResolveOptions(state.options), kBackendId);
   return state;
 }
 
@@ -64,27 +57,24 @@ bool BackendContext::AfterLoadNetwork(armnn::NetworkId /*id*/) {
   const bool claimed = std::exchange(loading_runtime, {}).expired();
   if (claimed || DeclinedOnThisThread()->Layers().empty()) return true;
   // We were offered the network and took none of it, so no workload factory has written a report.
-  const std::string path = ResolveOptions(state_->options).report_file;
-  if (path.empty()) return true;
-  Report report{.no_device_reason = state_->no_device_reason, .declined = DeclinedOnThisThread()->Layers()};
-  if (state_->device) report.device = state_->device->Info();
-  WriteReport(report, path);
+  ReportNothingTaken(state_->choice, ResolveOptions(state_->options), DeclinedOnThisThread()->Layers());
   return true;
 }
 
 std::string WhyUnavailable() {
   const std::lock_guard lock(Live().mutex);
   for (const RuntimeState* state : Live().states) {
-    if (state->device) return "";
+    if (state->choice.device) return "";
   }
-  if (!Live().states.empty()) return Live().states.back()->no_device_reason;
+  if (!Live().states.empty()) return Live().states.back()->choice.no_device_reason;
   return fmt::format("no Arm NN runtime has accepted {}: {}", kBackendId, kRejectionAdvice);
 }
 
 std::shared_ptr<const RuntimeState> ClaimLoadingRuntime() {
   std::shared_ptr<const RuntimeState> state = std::exchange(loading_runtime, {}).lock();
   if (!state) Fail("this runtime has not accepted {}: {}", kBackendId, kRejectionAdvice);
-  if (!state->device) Fail("this runtime has no device for {}: {}", kBackendId, state->no_device_reason);
+  if (!state->choice.device)
+    Fail("this runtime has no device for {}: {}", kBackendId, state->choice.no_device_reason);
   return state;
 }
 

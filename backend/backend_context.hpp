@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "runtime/device.hpp"
+#include "session/device_choice.hpp"
 #include "support/options.hpp"
 
 namespace clfuse {
@@ -13,9 +13,7 @@ namespace clfuse {
 struct RuntimeState {
   Options options;
   std::shared_ptr<armnn::ICustomAllocator> allocator;
-  // Null if there is none, for `no_device_reason`.
-  std::shared_ptr<Device> device;
-  std::string no_device_reason;
+  DeviceChoice choice;
 };
 
 // Lives as long as its runtime, and opens the device. The host ties no other backend object to a runtime, so

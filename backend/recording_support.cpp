@@ -3,7 +3,6 @@
 #include "backend/backend_context.hpp"
 #include "backend/depthwise_weights.hpp"
 #include "layer_support/lower_subgraph.hpp"
-#include "support/log.hpp"
 
 namespace clfuse {
 namespace {
@@ -36,7 +35,6 @@ bool RecordingSupport::IsLayerSupported(
 void BeginDeclinedList() { ThreadsList() = std::make_shared<DeclinedList>(); }
 
 void RecordDeclined(armnn::LayerType type, const std::string& reason) {
-  Log(LogLevel::kInfo, "declined {}: {}", armnn::GetLayerTypeAsCString(type), reason);
   ThreadsList()->Add({armnn::GetLayerTypeAsCString(type), reason});
 }
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "layer_support/layer_support.hpp"
-#include "workloads/declined_list.hpp"
+#include "session/declined_list.hpp"
 
 namespace clfuse {
 

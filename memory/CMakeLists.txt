@@ -1,1 +1,1 @@
-clfuse_library(memory clfuse_runtime ArmNN::ArmNN)
+clfuse_library(memory clfuse_runtime)

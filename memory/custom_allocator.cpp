@@ -12,27 +12,24 @@
 namespace clfuse {
 namespace {
 
-// Networks may load on several threads, and Arm NN does not ask allocators to be thread-safe.
+// Models may load on several threads, and share an allocator that need not be thread-safe.
 std::mutex allocator_mutex;
 
 }  // namespace
-
-CustomAllocator::CustomAllocator(std::shared_ptr<armnn::ICustomAllocator> allocator, Importer& importer)
-    : allocator_(std::move(allocator)), source_(allocator_->GetMemorySourceType()), importer_(importer) {}
 
 std::shared_ptr<void> CustomAllocator::Draw(size_t bytes, size_t alignment) {
   void* memory = nullptr;
   try {
     const std::lock_guard lock(allocator_mutex);
-    memory = allocator_->allocate(bytes, alignment);
+    memory = allocator_.allocate(bytes, alignment);
   } catch (const std::exception& error) {
     Fail("the custom allocator failed to give {} bytes: {}", bytes, error.what());
   }
   if (memory == nullptr) Fail("the custom allocator failed to give {} bytes", bytes);
-  return {memory, [allocator = allocator_](void* drawn) {
+  return {memory, [give_back = allocator_.free](void* drawn) {
             try {
               const std::lock_guard lock(allocator_mutex);
-              allocator->free(drawn);
+              give_back(drawn);
             } catch (const std::exception& error) {
               Warn("the custom allocator failed to take memory back: {}", error.what());
             }
@@ -44,10 +41,11 @@ std::unique_ptr<DeviceBuffer> CustomAllocator::Allocate(size_t bytes, Usage usag
   const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
   const size_t drawn_bytes = RoundUp(std::max<size_t>(bytes, 1), page);
   const std::shared_ptr<void> drawn = Draw(drawn_bytes, page);
-  if (source_ == MemorySource::Malloc && reinterpret_cast<uintptr_t>(drawn.get()) % kBlockAlignment != 0) {
+  if (allocator_.source == MemorySource::kHost &&
+      reinterpret_cast<uintptr_t>(drawn.get()) % kBlockAlignment != 0) {
     Fail("the custom allocator was asked for an alignment of {} and gave the address {}", page, drawn.get());
   }
-  const auto memory = std::make_shared<UserMemory>(drawn.get(), source_, drawn_bytes, drawn);
+  const auto memory = std::make_shared<UserMemory>(drawn.get(), allocator_.source, drawn_bytes, drawn);
   if (!memory->IsWritable()) Fail("the custom allocator gave a read-only dma-buf");
   if (usage == Usage::kDevice) return importer_.ImportBlock(memory);
 

@@ -17,7 +17,7 @@ Importer::~Importer() = default;
 
 void Importer::EnableProtection() {
   const Device& device = queue_->GetDevice();
-  if (RoutesFor(device.Info(), MemorySource::DmaBufProtected).empty()) {
+  if (RoutesFor(device.Info(), MemorySource::kProtectedDmaBuf).empty()) {
     Fail("protected memory needs cl_arm_import_memory_protected, which {} lacks", device.Info().name);
   }
   if (profiling_) Fail("protected memory cannot be used with KernelProfilingEnabled");
@@ -35,14 +35,14 @@ std::unique_ptr<DeviceBuffer> Importer::ImportBlock(const Memory& memory) {
 std::unique_ptr<DeviceBuffer> Importer::ImportTensor(const Memory& memory, DeviceAccess access) {
   std::string refusals;
   std::unique_ptr<DeviceBuffer> buffer = Import(memory, access, refusals);
-  if (!buffer && memory->Source() == MemorySource::DmaBufProtected) {
+  if (!buffer && memory->Source() == MemorySource::kProtectedDmaBuf) {
     Fail("the device cannot use a protected dma-buf{}", refusals);
   }
   return buffer;
 }
 
 void Importer::Stage(const Memory& memory, std::unique_ptr<DeviceBuffer>& staged) {
-  if (memory->Source() == MemorySource::DmaBufProtected) {
+  if (memory->Source() == MemorySource::kProtectedDmaBuf) {
     Fail("one protected dma-buf cannot hold two tensors of a run");
   }
   if (!staged) {
@@ -90,7 +90,7 @@ std::unique_ptr<DeviceBuffer> Importer::ImportByArm(const Memory& memory) {
                                  data, memory->Bytes(), &status));
   };
 
-  if (memory->Source() == MemorySource::DmaBufProtected) {
+  if (memory->Source() == MemorySource::kProtectedDmaBuf) {
     attempt(CL_MEM_HOST_NO_ACCESS,
             {CL_IMPORT_TYPE_ARM, CL_IMPORT_TYPE_DMA_BUF_ARM, CL_IMPORT_TYPE_PROTECTED_ARM, CL_TRUE, 0});
     Check(status, "importing memory");

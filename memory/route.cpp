@@ -3,14 +3,14 @@
 namespace clfuse {
 
 std::vector<Route> RoutesFor(const DeviceInfo& device, MemorySource source, Transfer transfer) {
-  if (source == MemorySource::DmaBufProtected) {
+  if (source == MemorySource::kProtectedDmaBuf) {
     if (!device.Has("cl_arm_import_memory_protected")) return {};
     return {Route::kArm};
   }
   std::vector<Route> routes;
   // Mali-G52 imports both kinds without listing their own extensions, so only trying tells.
   if (device.Has("cl_arm_import_memory")) routes.push_back(Route::kArm);
-  if (source == MemorySource::DmaBuf && device.Has("cl_khr_external_memory_dma_buf")) {
+  if (source == MemorySource::kDmaBuf && device.Has("cl_khr_external_memory_dma_buf")) {
     routes.push_back(Route::kKhronos);
   }
   // On a discrete GPU a host pointer is a copy too, and one that allocates device memory for every frame.

@@ -25,28 +25,22 @@ namespace {
 
 }  // namespace
 
-bool IsKnown(MemorySource source) {
-  return source == MemorySource::Malloc || source == MemorySource::DmaBuf ||
-         source == MemorySource::DmaBufProtected;
-}
-
 std::string_view NameOf(MemorySource source) {
   switch (source) {
-    case MemorySource::Malloc:
+    case MemorySource::kHost:
       return "host memory";
-    case MemorySource::DmaBuf:
+    case MemorySource::kDmaBuf:
       return "a dma-buf";
-    case MemorySource::DmaBufProtected:
-      return "a protected dma-buf";
-    default:
-      return "memory of another source than Malloc, DmaBuf and DmaBufProtected";
+    case MemorySource::kProtectedDmaBuf:
+      break;
   }
+  return "a protected dma-buf";
 }
 
 UserMemory::UserMemory(void* memory, MemorySource source, size_t bytes, std::shared_ptr<void> owner)
     : owner_(std::move(owner)), source_(source), bytes_(bytes) {
   if (memory == nullptr) Fail("the pointer is null");
-  if (source == MemorySource::Malloc) {
+  if (source == MemorySource::kHost) {
     address_ = static_cast<std::byte*>(memory);
     return;
   }
@@ -86,7 +80,7 @@ bool UserMemory::Overlaps(const UserMemory& other) const {
 }
 
 std::byte* UserMemory::Address() {
-  if (source_ == MemorySource::DmaBufProtected) Fail("the CPU may not access protected memory");
+  if (source_ == MemorySource::kProtectedDmaBuf) Fail("the CPU may not access protected memory");
   if (address_ == nullptr) {
     void* const mapping =
         mmap(nullptr, bytes_, PROT_READ | (writable_ ? PROT_WRITE : 0), MAP_SHARED, descriptor_, 0);

@@ -2,17 +2,15 @@
 
 #include <sys/types.h>
 
-#include <armnn/Types.hpp>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string_view>
 
 namespace clfuse {
 
-using armnn::MemorySource;
+enum class MemorySource : uint8_t { kHost, kDmaBuf, kProtectedDmaBuf };
 
-// Whether it is host memory, a dma-buf or a protected dma-buf.
-bool IsKnown(MemorySource source);
 // Such as "a dma-buf".
 std::string_view NameOf(MemorySource source);
 
@@ -20,7 +18,7 @@ std::string_view NameOf(MemorySource source);
 // close or reuse its own at any time.
 class UserMemory {
  public:
-  // `memory` is as Arm NN passes it: the data, or a pointer to a dma-buf's descriptor. `owner` is kept until
+  // `memory` is the data, or a pointer to a dma-buf's descriptor. `owner` is kept until
   // nothing of ours refers to the memory. Throws Error if it is null, not open, or smaller than `bytes`.
   UserMemory(void* memory, MemorySource source, size_t bytes, std::shared_ptr<void> owner = nullptr);
   UserMemory(const UserMemory&) = delete;

@@ -101,8 +101,9 @@ std::string ToJson(const Report& report) {
   for (const Report::Subgraph& subgraph : report.subgraphs) {
     json["subgraphs"].push_back(SubgraphJson(subgraph));
     launches += subgraph.plan.run.size();
-    arena += subgraph.plan.arena_bytes;
-    arena_lower_bound += subgraph.plan.arena_lower_bound_bytes;
+    // The subgraphs share one arena.
+    arena = std::max(arena, subgraph.plan.arena_bytes);
+    arena_lower_bound = std::max(arena_lower_bound, subgraph.plan.arena_lower_bound_bytes);
     for (const Block& block : subgraph.plan.blocks)
       weights += block.role == Block::Role::kWeights ? block.bytes : 0;
   }

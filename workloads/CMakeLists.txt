@@ -1,1 +1,1 @@
-clfuse_library(workloads clfuse_memory clfuse_tuning)
+clfuse_library(workloads clfuse_session clfuse_memory_armnn)

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "compiler/ir/graph.hpp"
-#include "workloads/declined_list.hpp"
+#include "session/declined_list.hpp"
 
 namespace clfuse {
 

@@ -6,24 +6,28 @@
 #include "workloads/kernel_instrument.hpp"
 
 namespace clfuse {
+namespace {
 
-SubgraphWorkload::SubgraphWorkload(std::shared_ptr<Network> network,
+Subgraph& SubgraphOf(const armnn::PreCompiledQueueDescriptor& descriptor) {
+  return *static_cast<Subgraph*>(descriptor.m_PreCompiledObject);
+}
+
+}  // namespace
+
+SubgraphWorkload::SubgraphWorkload(const std::shared_ptr<Model>& model,
                                    const armnn::PreCompiledQueueDescriptor& descriptor, std::string name)
-    : network_(std::move(network)),
-      name_(std::move(name)),
+    : name_(std::move(name)),
       guid_(arm::pipe::IProfilingService::GetNextGuid()),
-      loaded_(network_->Load(*static_cast<const Subgraph*>(descriptor.m_PreCompiledObject))),
-      launch_names_(std::make_shared<std::vector<std::string>>(std::move(loaded_.launch_names))),
-      copy_(*static_cast<Subgraph*>(descriptor.m_PreCompiledObject)),
-      bindings_(descriptor.m_Inputs, descriptor.m_Outputs) {}
+      instance_(model, SubgraphOf(descriptor).graph),
+      launch_names_(std::make_shared<std::vector<std::string>>(instance_.LaunchNames())),
+      copy_(SubgraphOf(descriptor)),
+      bindings_(descriptor.m_Inputs, descriptor.m_Outputs) {
+  model->SetDeclined(SubgraphOf(descriptor).declined->Layers());
+}
 
 std::vector<LaunchTime> SubgraphWorkload::Run() const {
   std::vector<LaunchTime> times;
-  bindings_.Use([&](Executable::Buffers inputs, Executable::Buffers outputs) {
-    if (!network_->GetOptions().kernel_profiling) return loaded_.executable->Run(inputs, outputs);
-    times = std::move(loaded_.executable->Time(inputs, outputs).front());
-    network_->RecordTimes(loaded_.index, times);
-  });
+  bindings_.Use([&](auto inputs, auto outputs) { times = instance_.Enqueue(inputs, outputs); });
   return times;
 }
 

@@ -6,15 +6,16 @@
 #include <string>
 #include <vector>
 
-#include "memory/bindings.hpp"
-#include "workloads/network.hpp"
+#include "memory/armnn/bindings.hpp"
+#include "session/instance.hpp"
+#include "workloads/subgraph.hpp"
 
 namespace clfuse {
 
 // The only workload: one PreCompiled layer. Execute enqueues, and the host waits when it maps an output.
 class SubgraphWorkload : public armnn::IWorkload {
  public:
-  SubgraphWorkload(std::shared_ptr<Network> network, const armnn::PreCompiledQueueDescriptor& descriptor,
+  SubgraphWorkload(const std::shared_ptr<Model>& model, const armnn::PreCompiledQueueDescriptor& descriptor,
                    std::string name);
 
   void PostAllocationConfigure() override {}
@@ -32,10 +33,9 @@ class SubgraphWorkload : public armnn::IWorkload {
   // Returns the times of the launches under KernelProfilingEnabled.
   std::vector<LaunchTime> Run() const;
 
-  std::shared_ptr<Network> network_;
   std::string name_;
   arm::pipe::ProfilingGuid guid_;
-  Network::Loaded loaded_;
+  mutable Instance instance_;
   // The profiler keeps these after the network is gone.
   std::shared_ptr<const std::vector<std::string>> launch_names_;
   LoadedCopy copy_;

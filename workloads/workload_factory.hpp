@@ -3,14 +3,15 @@
 #include <armnn/backends/WorkloadFactory.hpp>
 #include <memory>
 
-#include "workloads/network.hpp"
+#include "session/model.hpp"
+#include "workloads/subgraph.hpp"
 
 namespace clfuse {
 
 // Made for each load, and kept by the host until the unload.
 class WorkloadFactory : public armnn::IWorkloadFactory {
  public:
-  explicit WorkloadFactory(std::shared_ptr<Network> network) : network_(std::move(network)) {}
+  explicit WorkloadFactory(std::shared_ptr<Model> model) : model_(std::move(model)) {}
 
   const armnn::BackendId& GetBackendId() const override { return id_; }
 
@@ -18,7 +19,7 @@ class WorkloadFactory : public armnn::IWorkloadFactory {
   std::unique_ptr<armnn::IWorkload> CreateWorkload(armnn::LayerType type,
                                                    const armnn::QueueDescriptor& descriptor,
                                                    const armnn::WorkloadInfo& info) const override;
-  void AfterWorkloadsCreated() override { network_->FinishLoading(); }
+  void AfterWorkloadsCreated() override { model_->Save(); }
 
   bool SupportsSubTensors() const override { return false; }
   std::unique_ptr<armnn::ITensorHandle> CreateSubTensorHandle(armnn::ITensorHandle& /*parent*/,
@@ -34,7 +35,7 @@ class WorkloadFactory : public armnn::IWorkloadFactory {
 
  private:
   armnn::BackendId id_ = kBackendId;
-  std::shared_ptr<Network> network_;
+  std::shared_ptr<Model> model_;
 };
 
 }  // namespace clfuse

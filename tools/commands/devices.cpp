@@ -33,9 +33,9 @@ Json DescribeDevice(const DeviceInfo& device) {
           {"memory_bytes", device.memory_bytes},
           {"shares_host_memory", device.shares_host_memory},
           {"import",
-           {{"host", ImportRoute(device, MemorySource::Malloc)},
-            {"dma_buf", ImportRoute(device, MemorySource::DmaBuf)},
-            {"protected", ImportRoute(device, MemorySource::DmaBufProtected)}}},
+           {{"host", ImportRoute(device, MemorySource::kHost)},
+            {"dma_buf", ImportRoute(device, MemorySource::kDmaBuf)},
+            {"protected", ImportRoute(device, MemorySource::kProtectedDmaBuf)}}},
           {"extensions", device.extensions},
           {"defect", device.defect}};
 }

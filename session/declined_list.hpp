@@ -4,13 +4,16 @@
 #include <vector>
 
 #include "runtime/report.hpp"
+#include "support/log.hpp"
 
 namespace clfuse {
 
-// The layers that one Optimize left to other backends. Its thread may go on asking while another loads.
+// The layers of one model that are left to the host, and why. Thread-safe.
 class DeclinedList {
  public:
+  // Also logs it, at the level info.
   void Add(DeclinedLayer layer) {
+    Log(LogLevel::kInfo, "declined {}: {}", layer.type, layer.reason);
     const std::lock_guard lock(mutex_);
     if (layers_.size() < kMostLayers) layers_.push_back(std::move(layer));
   }
@@ -21,7 +24,7 @@ class DeclinedList {
   }
 
  private:
-  // An application may also ask about layers without ever calling Optimize.
+  // An application may go on asking about layers without ever loading a model.
   static constexpr size_t kMostLayers = 10000;
 
   mutable std::mutex mutex_;

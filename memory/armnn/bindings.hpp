@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "memory/tensor_handle.hpp"
+#include "memory/armnn/tensor_handle.hpp"
 
 namespace clfuse {
 

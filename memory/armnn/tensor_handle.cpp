@@ -1,10 +1,11 @@
-#include "memory/tensor_handle.hpp"
+#include "memory/armnn/tensor_handle.hpp"
 
 #include <algorithm>
 #include <armnn/TypesUtils.hpp>
 #include <array>
 #include <cstring>
 
+#include "memory/armnn/memory_manager.hpp"
 #include "support/log.hpp"
 
 namespace clfuse {
@@ -15,16 +16,15 @@ constexpr size_t kRememberedDmaBufs = 32;
 
 }  // namespace
 
-TensorHandle::TensorHandle(const armnn::TensorInfo& info, std::shared_ptr<MemoryManager> manager,
-                           bool managed)
-    : info_(info), manager_(std::move(manager)), managed_(managed) {}
+TensorHandle::TensorHandle(const armnn::TensorInfo& info, std::shared_ptr<ModelMemory> memory, bool managed)
+    : info_(info), memory_(std::move(memory)), managed_(managed) {}
 
 void TensorHandle::Allocate() {
   if (managed_) OwnBuffer();
 }
 
 DeviceBuffer& TensorHandle::OwnBuffer() const {
-  if (!own_) own_ = manager_->GetAllocator().Allocate(info_.GetNumBytes(), Allocator::Usage::kTransfer);
+  if (!own_) own_ = memory_->GetAllocator().Allocate(info_.GetNumBytes(), Allocator::Usage::kTransfer);
   return *own_;
 }
 
@@ -38,21 +38,21 @@ DeviceBuffer& TensorHandle::ImportedBuffer(DeviceAccess access, std::span<Tensor
     return other->IsImporting() && other->imports_.back().memory->Overlaps(*import.memory);
   });
   if (!overlaps && !import.tried) {
-    import.buffer = manager_->GetImporter().ImportTensor(import.memory, access);
+    import.buffer = memory_->GetImporter().ImportTensor(import.memory, access);
     import.tried = true;
   }
   if (!overlaps && import.buffer) return *import.buffer;
-  manager_->GetImporter().Stage(import.memory, staged_);
+  memory_->GetImporter().Stage(import.memory, staged_);
   return *staged_;
 }
 
 void TensorHandle::ReturnImport() {
   Imported& import = imports_.back();
   if (import.buffer) import.buffer->EndUse(DeviceAccess::kRead);  // A failed run has not.
-  manager_->GetQueue().Wait();
+  memory_->GetQueue().Wait();
   import.memory->EndCpuAccess();
   // The application may free it now, and the same address may come back with other pages behind it.
-  if (!import.memory->IsDmaBuf() && manager_->ImportsEveryRun()) import = {import.memory};
+  if (!import.memory->IsDmaBuf() && memory_->ImportsEveryRun()) import = {import.memory};
 }
 
 void* TensorHandle::MapContents() const {
@@ -81,24 +81,24 @@ armnn::TensorShape TensorHandle::GetStrides() const {
 }
 
 unsigned int TensorHandle::GetImportFlags() const {
-  if (manager_->IsProtected()) return static_cast<unsigned int>(MemorySource::DmaBufProtected);
-  return armnn::Combine(MemorySource::Malloc, MemorySource::DmaBuf);
+  if (memory_->IsProtected()) return static_cast<unsigned int>(armnn::MemorySource::DmaBufProtected);
+  return armnn::Combine(armnn::MemorySource::Malloc, armnn::MemorySource::DmaBuf);
 }
 
-std::shared_ptr<UserMemory> TensorHandle::Inspect(void* memory, MemorySource source) const try {
-  manager_->CheckImportable(source);
+std::shared_ptr<UserMemory> TensorHandle::Inspect(void* memory, armnn::MemorySource source) const try {
+  memory_->CheckImportable(FromArmNN(source));
   const size_t alignment =
-      source == MemorySource::Malloc ? armnn::GetDataTypeSize(info_.GetDataType()) : alignof(int);
+      source == armnn::MemorySource::Malloc ? armnn::GetDataTypeSize(info_.GetDataType()) : alignof(int);
   if (reinterpret_cast<uintptr_t>(memory) % alignment != 0) {
     Fail("the address {} is not a multiple of {}", memory, alignment);
   }
-  return std::make_shared<UserMemory>(memory, source, info_.GetNumBytes());
+  return std::make_shared<UserMemory>(memory, FromArmNN(source), info_.GetNumBytes());
 } catch (const Error& error) {
   Warn("cannot import a tensor: {}", error.what());
   return nullptr;
 }
 
-bool TensorHandle::Import(void* memory, MemorySource source) {
+bool TensorHandle::Import(void* memory, armnn::MemorySource source) {
   std::shared_ptr<UserMemory> user = Inspect(memory, source);
   if (!user) return false;
   // Host memory, and a dma-buf that cannot be told from others, is not the same as itself.

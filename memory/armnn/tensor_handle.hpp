@@ -1,11 +1,12 @@
 #pragma once
 
+#include <armnn/Tensor.hpp>
 #include <armnn/backends/ITensorHandle.hpp>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "memory/memory_manager.hpp"
+#include "memory/model_memory.hpp"
 
 namespace clfuse {
 
@@ -13,7 +14,7 @@ namespace clfuse {
 class TensorHandle : public armnn::ITensorHandle {
  public:
   // One that is not `managed` expects an import, and allocates only if none comes.
-  TensorHandle(const armnn::TensorInfo& info, std::shared_ptr<MemoryManager> manager, bool managed = true);
+  TensorHandle(const armnn::TensorInfo& info, std::shared_ptr<ModelMemory> memory, bool managed = true);
 
   // The buffer for the next run. An import that overlaps one of the run's `earlier` tensors is staged.
   DeviceBuffer& BeginRun(DeviceAccess access, std::span<TensorHandle* const> earlier) {
@@ -34,11 +35,11 @@ class TensorHandle : public armnn::ITensorHandle {
   armnn::TensorShape GetShape() const override { return info_.GetShape(); }
 
   unsigned int GetImportFlags() const override;
-  bool CanBeImported(void* memory, MemorySource source) override {
+  bool CanBeImported(void* memory, armnn::MemorySource source) override {
     return Inspect(memory, source) != nullptr;
   }
   // Only notes the memory. It reaches the device in BeginRun, when it is known how kernels use it.
-  bool Import(void* memory, MemorySource source) override;
+  bool Import(void* memory, armnn::MemorySource source) override;
   void Unimport() override;
 
  private:
@@ -58,10 +59,11 @@ class TensorHandle : public armnn::ITensorHandle {
   void ReturnImport();
   void* MapContents() const;
   // Warns and returns null if the memory cannot be imported.
-  std::shared_ptr<UserMemory> Inspect(void* memory, MemorySource source) const;
+  std::shared_ptr<UserMemory> Inspect(void* memory, armnn::MemorySource source) const;
 
   armnn::TensorInfo info_;
-  std::shared_ptr<MemoryManager> manager_;
+  // Shared, since the host destroys the rest of a network before its handles.
+  std::shared_ptr<ModelMemory> memory_;
   bool managed_;
   mutable std::unique_ptr<DeviceBuffer> own_;
 

@@ -3,15 +3,15 @@
 #include <armnn/backends/ITensorHandleFactory.hpp>
 #include <memory>
 
-#include "memory/memory_manager.hpp"
+#include "memory/model_memory.hpp"
 
 namespace clfuse {
 
 class TensorHandleFactory : public armnn::ITensorHandleFactory {
  public:
-  // Optimize registers a factory only to ask what it can do, and that one has no manager.
-  explicit TensorHandleFactory(FactoryId id, std::shared_ptr<MemoryManager> manager = nullptr)
-      : id_(std::move(id)), manager_(std::move(manager)) {}
+  // Optimize registers a factory only to ask what it can do, and that one has no memory.
+  explicit TensorHandleFactory(FactoryId id, std::shared_ptr<ModelMemory> memory = nullptr)
+      : id_(std::move(id)), memory_(std::move(memory)) {}
 
   using armnn::ITensorHandleFactory::CreateTensorHandle;
   std::unique_ptr<armnn::ITensorHandle> CreateTensorHandle(const armnn::TensorInfo& info,
@@ -39,7 +39,7 @@ class TensorHandleFactory : public armnn::ITensorHandleFactory {
 
  private:
   FactoryId id_;
-  std::shared_ptr<MemoryManager> manager_;
+  std::shared_ptr<ModelMemory> memory_;
 };
 
 }  // namespace clfuse

@@ -1,18 +1,19 @@
-#include "memory/tensor_handle_factory.hpp"
+#include "memory/armnn/tensor_handle_factory.hpp"
 
-#include "memory/tensor_handle.hpp"
+#include "memory/armnn/tensor_handle.hpp"
 #include "support/error.hpp"
 
 namespace clfuse {
 
 std::unique_ptr<armnn::ITensorHandle> TensorHandleFactory::CreateTensorHandle(const armnn::TensorInfo& info,
                                                                               bool managed) const {
-  if (!manager_) Fail("tensor handles can be made only while a network loads");
-  return std::make_unique<TensorHandle>(info, manager_, managed);
+  if (!memory_) Fail("tensor handles can be made only while a network loads");
+  return std::make_unique<TensorHandle>(info, memory_, managed);
 }
 
 armnn::MemorySourceFlags TensorHandleFactory::GetImportFlags() const {
-  return armnn::Combine(MemorySource::Malloc, MemorySource::DmaBuf, MemorySource::DmaBufProtected);
+  return armnn::Combine(armnn::MemorySource::Malloc, armnn::MemorySource::DmaBuf,
+                        armnn::MemorySource::DmaBufProtected);
 }
 
 // Our tensors have no padding. Claiming some makes the host copy at the border with another backend.

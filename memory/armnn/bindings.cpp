@@ -1,4 +1,4 @@
-#include "memory/bindings.hpp"
+#include "memory/armnn/bindings.hpp"
 
 #include "support/log.hpp"
 

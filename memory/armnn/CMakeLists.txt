@@ -1,0 +1,1 @@
+clfuse_library(memory_armnn clfuse_memory ArmNN::ArmNN)

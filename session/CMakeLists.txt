@@ -1,0 +1,1 @@
+clfuse_library(session clfuse_memory clfuse_tuning)

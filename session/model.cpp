@@ -1,0 +1,96 @@
+#include "session/model.hpp"
+
+#include <bit>
+
+#include "compiler/compile.hpp"
+#include "session/large_stack.hpp"
+#include "support/log.hpp"
+#include "tuning/probe.hpp"
+#include "tuning/tuner.hpp"
+
+namespace clfuse {
+namespace {
+
+constexpr size_t kReportedRuns = 100;
+
+}  // namespace
+
+Model::Model(std::shared_ptr<Device> device, Options options, const MemoryRequest& memory)
+    : options_(std::move(options)),
+      device_(std::move(device)),
+      programs_(device_, options_),
+      tuner_(std::make_unique<Tuner>(device_, options_)),
+      queue_(std::make_shared<Queue>(device_, options_)),
+      memory_(std::make_shared<ModelMemory>(queue_, options_, memory)),
+      arena_(memory_->GetAllocator()) {}
+
+Model::~Model() {
+  if (has_times_) UpdateReport();
+}
+
+Plan Model::CompileAndBuild(const ir::Graph& graph) {
+  DeviceProfile profile = ProfileAs(device_->Info().profile, options_.device_family);
+  while (true) {
+    Plan plan =
+        tuner_->Compile(graph, profile, {.fast_math = options_.AllowsFastMath(), .fuse = options_.fusion});
+    if (const auto lock = LockQueue(); !ConfirmFeatures(plan, profile, programs_, queue_)) continue;
+    programs_.Build(plan);
+    const std::optional<size_t> limit = programs_.ExceededGroupLimit(plan);
+    if (!limit) return plan;
+    if (*limit == 0 || *limit >= static_cast<size_t>(profile.max_group_size)) {
+      Fail("a kernel needs larger groups than the {} that the driver allows it", *limit);
+    }
+    profile.max_group_size = static_cast<int>(std::bit_floor(*limit));
+    Log(LogLevel::kInfo, "the driver allows a kernel groups of only {}: compiling again", *limit);
+  }
+}
+
+void Model::Save() {
+  const std::lock_guard lock(load_mutex_);
+  RunOnLargeStack([&] { programs_.Save(); });  // PoCL compiles when it is asked for a binary.
+  UpdateReport();
+}
+
+void Model::SetDeclined(std::vector<DeclinedLayer> declined) {
+  const auto lock = LockQueue();
+  declined_ = std::move(declined);
+}
+
+size_t Model::AddToReport(const ir::Graph& graph, Plan plan) {
+  const auto lock = LockQueue();
+  plan.uploads.clear();
+  if (!options_.report_file.empty()) reported_plans_[plans_loaded_] = {graph.Layers(), std::move(plan)};
+  return plans_loaded_++;
+}
+
+void Model::RecordTimes(size_t key, const std::vector<LaunchTime>& times) {
+  const auto lock = LockQueue();
+  const auto found = reported_plans_.find(key);
+  if (found == reported_plans_.end()) return;
+  auto& runs = found->second.runs;
+  if (runs.size() == kReportedRuns) runs.pop_front();
+  runs.push_back(times);
+  has_times_ = true;
+}
+
+void Model::RemoveFromReport(size_t key) {
+  const auto lock = LockQueue();
+  reported_plans_.erase(key);
+}
+
+void Model::UpdateReport() {
+  if (options_.report_file.empty()) return;
+  Report report{.device = device_->Info(),
+                .programs_from_source = programs_.BuiltFromSource(),
+                .programs_from_cache = programs_.BuiltFromBinary(),
+                .tuning = tuner_->ResultsInUse(),
+                .tuned_now = tuner_->TunedNow()};
+  {
+    const auto lock = LockQueue();
+    report.declined = declined_;
+    for (const auto& [key, subgraph] : reported_plans_) report.subgraphs.push_back(subgraph);
+  }
+  WriteReport(report, options_.report_file);
+}
+
+}  // namespace clfuse
