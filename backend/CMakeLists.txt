@@ -14,6 +14,7 @@ endfunction()
 # Each has a folder to itself, since Arm NN starts every plugin that it finds.
 clfuse_plugin(clfuse_plugin GpuAcc ${CLFUSE_PLUGIN_DIR})
 clfuse_plugin(clfuse_beside_plugin ClFuse ${CLFUSE_BESIDE_DIR})
+clfuse_module(clfuse_preload ${PROJECT_BINARY_DIR}/libclfuse_gpuacc_preload.so preload_entry_points.cpp clfuse_backend)
 
 # What an application links: the public headers, Arm NN, and the plugins' folders as macros.
 add_library(clfuse_api INTERFACE)

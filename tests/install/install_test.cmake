@@ -16,6 +16,11 @@ file(REMOVE_RECURSE ${WORK})
 run(${CMAKE_COMMAND} --install ${BUILD} --prefix ${WORK}/prefix)
 file(RENAME ${WORK}/prefix ${prefix})
 
+file(GLOB_RECURSE preload ${prefix}/*/libclfuse_gpuacc_preload.so)
+if(NOT preload)
+  message(FATAL_ERROR "The library for LD_PRELOAD is not in ${prefix}")
+endif()
+
 run(${prefix}/bin/clfuse devices)
 expect_plugins_in_prefix()
 
