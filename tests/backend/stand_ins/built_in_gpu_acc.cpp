@@ -3,6 +3,7 @@
 #include <armnn/BackendRegistry.hpp>
 #include <armnn/backends/IBackendInternal.hpp>
 #include <armnn/backends/ILayerSupport.hpp>
+#include <armnn/backends/WorkloadFactory.hpp>
 
 namespace {
 
