@@ -12,8 +12,8 @@ constexpr uint32_t kProgramFileVersion = 1;
 stored::Hash128 ToStored(const Digest& digest) { return {digest.high, digest.low}; }
 
 // It covers the key too, or a damaged offset could give one program's binary to another.
-Digest ChecksumOf(const Digest& key, const unsigned char* binary, size_t bytes) {
-  const Digest hash = Hash(binary, bytes);
+Digest ChecksumOf(const Digest& key, const ProgramBinary& binary) {
+  const Digest hash = Hash(binary.data(), binary.size());
   return {hash.high ^ key.high, hash.low ^ key.low};
 }
 
@@ -24,40 +24,56 @@ Digest FromStored(const stored::Hash128* field) {
   return {hash.high(), hash.low()};
 }
 
+std::vector<stored::Hash128> ToStored(const std::vector<Digest>& digests) {
+  std::vector<stored::Hash128> list;
+  for (const Digest& digest : digests) list.push_back(ToStored(digest));
+  return list;
+}
+
+std::vector<Digest> FromStored(const flatbuffers::Vector<const stored::Hash128*>* list) {
+  std::vector<Digest> digests;
+  for (size_t i = 0; list != nullptr && i < list->size(); ++i) digests.push_back(FromStored(list->Get(i)));
+  return digests;
+}
+
 }  // namespace
 
-std::string EncodePrograms(const ProgramBinaries& programs) {
+std::string EncodeProgramFile(const ProgramFile& file) {
   flatbuffers::FlatBufferBuilder builder;
   std::vector<flatbuffers::Offset<stored::Program>> entries;
-  for (const auto& [key, binary] : programs) {
-    const stored::Hash128 stored_key = ToStored(key);
-    const stored::Hash128 checksum = ToStored(ChecksumOf(key, binary.data(), binary.size()));
-    entries.push_back(stored::CreateProgramDirect(builder, &stored_key, &binary, &checksum));
+  for (const StoredProgram& program : file.programs) {
+    const stored::Hash128 key = ToStored(program.Key());
+    const stored::Hash128 checksum = ToStored(ChecksumOf(program.Key(), program.binary));
+    const std::vector<stored::Hash128> kernels = ToStored(program.kernels);
+    entries.push_back(stored::CreateProgramDirect(builder, &key, &program.binary, &checksum, &kernels));
   }
-  stored::FinishProgramFileBuffer(builder,
-                                  stored::CreateProgramFileDirect(builder, kProgramFileVersion, &entries));
+  const std::vector<stored::Hash128> verdicts = ToStored(file.verdicts);
+  stored::FinishProgramFileBuffer(
+      builder, stored::CreateProgramFileDirect(builder, kProgramFileVersion, &entries, &verdicts));
   return {reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize()};
 }
 
-ProgramBinaries DecodePrograms(std::string_view file) {
-  if (file.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) return {};
-  flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(file.data()), file.size());
+ProgramFile DecodeProgramFile(std::string_view bytes) {
+  if (bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) return {};
+  flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
   if (!stored::VerifyProgramFileBuffer(verifier)) return {};
-  const stored::ProgramFile* root = stored::GetProgramFile(file.data());
+  const stored::ProgramFile* root = stored::GetProgramFile(bytes.data());
   if (root->version() != kProgramFileVersion) return {};
 
-  ProgramBinaries programs;
+  ProgramFile file{.verdicts = FromStored(root->verdicts())};
   size_t total = 0;
-  for (const stored::Program* program : *root->programs()) {
-    const flatbuffers::Vector<uint8_t>& binary = *program->binary();
+  for (const stored::Program* entry : *root->programs()) {
+    const flatbuffers::Vector<uint8_t>& binary = *entry->binary();
+    StoredProgram program{FromStored(entry->kernels()), {binary.data(), binary.data() + binary.size()}};
     // Entries that share their bytes could make a small file cost any time and memory.
-    total += binary.size();
-    if (total > file.size()) return {};
-    const Digest key = FromStored(program->key());
-    if (ChecksumOf(key, binary.data(), binary.size()) != FromStored(program->checksum())) continue;
-    programs[key].assign(binary.data(), binary.data() + binary.size());
+    total += program.binary.size() + program.kernels.size() * sizeof(Digest);
+    if (total > bytes.size()) return {};
+    const Digest key = FromStored(entry->key());
+    if (ChecksumOf(key, program.binary) != FromStored(entry->checksum())) continue;
+    if (program.Key() != key) program.kernels.clear();
+    file.programs.push_back(std::move(program));
   }
-  return programs;
+  return file;
 }
 
 }  // namespace clfuse

@@ -11,8 +11,7 @@
 namespace clfuse {
 
 struct Programs::Program {
-  std::string source;
-  Digest key;
+  std::vector<Digest> kernels;
   cl::Program built;
   bool from_source = false;
 };
@@ -22,13 +21,6 @@ namespace {
 // NVIDIA's driver gains 1.4 times from threads, and PoCL builds under one lock.
 constexpr size_t kBuildThreads = 4;
 constexpr size_t kLongestBuildLog = 4000;
-
-// Mali has the driver's build in the device's version, and Adreno in the driver's.
-Digest KeyOf(const DeviceInfo& device, const std::string& options, const std::string& source) {
-  return Hash(Join({device.name, device.vendor, device.version, device.driver_version, device.platform,
-                    device.platform_version, options, source},
-                   std::string_view("\0", 1)));
-}
 
 cl_int BuildProgram(const Device& device, const cl::Program& program, const std::string& options) {
   // PoCL counts its warnings aloud on the application's standard error.
@@ -57,7 +49,10 @@ cl::Program BuildFromSource(const Device& device, const std::string& source, con
   if (status == CL_SUCCESS && !IsLogged(LogLevel::kDebug)) return program;
   const std::string log(
       Trim(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.Handle())).substr(0, kLongestBuildLog));
-  Check(status, "building a program. Its log:\n" + log);
+  const std::string step = "building a program. Its log:\n" + log;
+  if (status == CL_BUILD_PROGRAM_FAILURE)
+    Fail<BuildError>("OpenCL gave {} while {}", DescribeStatus(status), step);
+  Check(status, step);
   Log(LogLevel::kDebug, "built {} bytes of source. Its log: {}", source.size(), log);
   return program;
 }
@@ -85,51 +80,64 @@ Programs::Programs(std::shared_ptr<Device> device, const Options& options)
 
 Programs::~Programs() = default;
 
+Digest Programs::KeyOf(const Plan& plan, const Kernel& kernel) const {
+  return BuildKey(device_->Info(), plan.build_options, plan.prelude + "\n" + kernel.source);
+}
+
+void Programs::Keep(Program program) {
+  const Program* kept = programs_.emplace_back(std::make_unique<Program>(std::move(program))).get();
+  for (const Digest& key : kept->kernels) kernels_.emplace(key, kept);
+}
+
+void Programs::LoadCached(const Plan& plan) {
+  std::set<Digest> refused;
+  for (const Kernel& kernel : plan.kernels) {
+    const Digest key = KeyOf(plan, kernel);
+    if (kernels_.contains(key) || refused.contains(key)) continue;
+    const std::optional<StoredProgram> stored = cache_.Find(key);
+    if (!stored) continue;
+    Program program{stored->kernels, BuildFromBinary(*device_, stored->binary, plan.build_options)};
+    if (program.built() != nullptr) {
+      Keep(std::move(program));
+    } else {
+      refused.insert(stored->kernels.begin(), stored->kernels.end());
+    }
+  }
+}
+
 void Programs::Build(const Plan& plan) {
+  LoadCached(plan);
   std::vector<const Kernel*> missing;
   for (const Kernel& kernel : plan.kernels) {
-    if (!kernels_.contains({plan.build_options, kernel.name})) missing.push_back(&kernel);
+    if (!kernels_.contains(KeyOf(plan, kernel))) missing.push_back(&kernel);
   }
 
-  // Kernels are dealt round, which evens out the programs. The same plan always gives the same ones.
-  std::vector<std::unique_ptr<Program>> batches(CeilDiv(missing.size(), kernels_per_program_));
-  for (auto& batch : batches) batch = std::make_unique<Program>(Program{.source = plan.prelude});
-  for (size_t i = 0; i < missing.size(); ++i)
-    batches[i % batches.size()]->source += "\n" + missing[i]->source;
-
-  std::vector<Program*> uncached;
-  for (const auto& batch : batches) {
-    batch->key = KeyOf(device_->Info(), plan.build_options, batch->source);
-    const ProgramBinary binary = cache_.Find(batch->key);
-    if (!binary.empty()) batch->built = BuildFromBinary(*device_, binary, plan.build_options);
-    batch->from_source = batch->built() == nullptr;
-    if (batch->from_source) uncached.push_back(batch.get());
+  // Kernels are dealt round, which evens out the programs.
+  std::vector<Program> batches(CeilDiv(missing.size(), kernels_per_program_), {.from_source = true});
+  std::vector<std::string> sources(batches.size(), plan.prelude);
+  for (size_t i = 0; i < missing.size(); ++i) {
+    batches[i % batches.size()].kernels.push_back(KeyOf(plan, *missing[i]));
+    sources[i % batches.size()] += "\n" + missing[i]->source;
   }
 
   const auto build_share = [&](size_t first) {
-    for (size_t i = first; i < uncached.size(); i += kBuildThreads) {
-      uncached[i]->built = BuildFromSource(*device_, uncached[i]->source, plan.build_options);
-    }
+    for (size_t i = first; i < batches.size(); i += kBuildThreads)
+      batches[i].built = BuildFromSource(*device_, sources[i], plan.build_options);
   };
   std::vector<std::future<void>> others;
-  for (size_t i = 1; i < std::min(kBuildThreads, uncached.size()); ++i)
+  for (size_t i = 1; i < std::min(kBuildThreads, batches.size()); ++i)
     others.push_back(std::async(build_share, i));
   build_share(0);
   for (auto& other : others) other.get();
 
-  for (size_t i = 0; i < missing.size(); ++i) {
-    kernels_[{plan.build_options, missing[i]->name}] = batches[i % batches.size()].get();
-  }
-  for (auto& batch : batches) {
-    batch->source = {};
-    programs_.push_back(std::move(batch));
-  }
+  for (Program& batch : batches) Keep(std::move(batch));
+  for (const Kernel& kernel : plan.kernels) needed_.insert(KeyOf(plan, kernel));
 }
 
 cl::Kernel Programs::CreateKernel(const Plan& plan, size_t kernel) const {
   const std::string& name = plan.kernels.at(kernel).name;
   cl_int status = CL_SUCCESS;
-  cl::Kernel created(kernels_.at({plan.build_options, name})->built, name.c_str(), &status);
+  cl::Kernel created(kernels_.at(KeyOf(plan, plan.kernels[kernel]))->built, name.c_str(), &status);
   if (status != CL_SUCCESS) FailOpenCl(status, "creating the kernel " + name);
   return created;
 }
@@ -152,18 +160,27 @@ std::optional<size_t> Programs::ExceededGroupLimit(const Plan& plan) const {
 }
 
 void Programs::Save() {
-  ProgramBinaries all;
-  ProgramBinaries fresh;
-  for (const auto& program : programs_) {
-    const bool for_folder = program->from_source && cache_.HasFolder();
+  if (saved_ == programs_.size()) return;
+  std::vector<StoredProgram> all;
+  std::vector<StoredProgram> fresh;
+  for (size_t i = 0; i < programs_.size(); ++i) {
+    const Program& program = *programs_[i];
+    const bool for_folder = i >= saved_.value_or(0) && program.from_source && cache_.HasFolder();
     if (!for_folder && !cache_.SavesNetwork()) continue;
-    const ProgramBinary binary = BinaryOf(program->built);
-    if (binary.empty()) continue;
-    if (for_folder) fresh[program->key] = binary;
-    if (cache_.SavesNetwork()) all[program->key] = binary;
+    const StoredProgram stored{program.kernels, BinaryOf(program.built)};
+    if (stored.binary.empty()) continue;
+    if (for_folder) fresh.push_back(stored);
+    if (cache_.SavesNetwork()) all.push_back(stored);
   }
+  saved_ = programs_.size();
   cache_.Add(fresh);
-  if (cache_.SavesNetwork()) cache_.SaveNetwork(all);
+  if (cache_.SavesNetwork()) cache_.SaveNetwork(std::move(all));
+}
+
+size_t Programs::KernelsFromSource() const {
+  size_t count = 0;
+  for (const auto& program : programs_) count += program->from_source ? program->kernels.size() : 0;
+  return count;
 }
 
 size_t Programs::BuiltFromSource() const {

@@ -80,8 +80,11 @@ std::string ToJson(const Report& report) {
                {"subgraphs", Json::array()},
                {"programs_from_source", report.programs_from_source},
                {"programs_from_cache", report.programs_from_cache},
+               {"kernels_from_source", report.kernels_from_source},
+               {"kernels_from_cache", report.kernels_from_cache},
                {"tuning", Json::array()},
-               {"tuned_now", report.tuned_now}};
+               {"tuned_now", report.tuned_now},
+               {"tuning_failures", report.tuning_failures}};
   if (!report.device) json["no_device_reason"] = report.no_device_reason;
   for (const DeclinedLayer& layer : report.declined) {
     json["declined"].push_back({{"type", layer.type}, {"reason", layer.reason}});

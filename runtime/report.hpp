@@ -44,9 +44,13 @@ struct Report {
   std::vector<Subgraph> subgraphs;
   size_t programs_from_source = 0;
   size_t programs_from_cache = 0;
+  size_t kernels_from_source = 0;
+  size_t kernels_from_cache = 0;
   // The results in use, and how many of them this load measured.
   std::vector<TuningResult> tuning;
   size_t tuned_now = 0;
+  // Why each kernel that should have been tuned was not.
+  std::vector<std::string> tuning_failures;
 };
 
 std::string ToJson(const Report& report);

@@ -4,8 +4,8 @@
 
 #include "compiler/compile.hpp"
 #include "session/large_stack.hpp"
+#include "session/probe.hpp"
 #include "support/log.hpp"
-#include "tuning/probe.hpp"
 #include "tuning/tuner.hpp"
 
 namespace clfuse {
@@ -29,11 +29,13 @@ Model::~Model() {
 }
 
 Plan Model::CompileAndBuild(const ir::Graph& graph) {
-  DeviceProfile profile = ProfileAs(device_->Info().profile, options_.device_family);
+  if (!profile_)
+    profile_ = ProbeInstructions(device_, ProfileAs(device_->Info().profile, options_.device_family),
+                                 programs_.Cache());
+  DeviceProfile profile = *profile_;
   while (true) {
     Plan plan =
         tuner_->Compile(graph, profile, {.fast_math = options_.AllowsFastMath(), .fuse = options_.fusion});
-    if (const auto lock = LockQueue(); !ConfirmFeatures(plan, profile, programs_, queue_)) continue;
     programs_.Build(plan);
     const std::optional<size_t> limit = programs_.ExceededGroupLimit(plan);
     if (!limit) return plan;
@@ -83,8 +85,11 @@ void Model::UpdateReport() {
   Report report{.device = device_->Info(),
                 .programs_from_source = programs_.BuiltFromSource(),
                 .programs_from_cache = programs_.BuiltFromBinary(),
+                .kernels_from_source = programs_.KernelsFromSource(),
+                .kernels_from_cache = programs_.KernelsFromCache(),
                 .tuning = tuner_->ResultsInUse(),
-                .tuned_now = tuner_->TunedNow()};
+                .tuned_now = tuner_->TunedNow(),
+                .tuning_failures = tuner_->Failures()};
   {
     const auto lock = LockQueue();
     report.declined = declined_;

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "compiler/ir/graph.hpp"
@@ -55,6 +56,8 @@ class Model {
   std::mutex load_mutex_;
   Programs programs_;
   std::unique_ptr<Tuner> tuner_;
+  // With the instructions that the probe has confirmed, before the first plan.
+  std::optional<DeviceProfile> profile_;
 
   std::recursive_mutex queue_mutex_;
   const std::shared_ptr<Queue> queue_;

@@ -1,13 +1,13 @@
 #include "tuning/tuner.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <mutex>
-#include <set>
 
 #include "support/files.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
-#include "tuning/race.hpp"
+#include "tuning/measure.hpp"
 
 namespace clfuse {
 namespace {
@@ -50,19 +50,29 @@ Tuner::Tuner(std::shared_ptr<Device> device, const Options& options)
       options_(options),
       device_name_(TunedDeviceName(device_->Info(), options)),
       path_(TuningPath(options)) {
-  ReadResults();
+  const std::set<std::string> others = ReadResults();
+  // Above level 0 the file is about to be filled.
+  if (options.tuning_file.empty() || options.tuning_level > 0 || path_.empty() || !stored_.empty()) return;
+  if (std::error_code error; !std::filesystem::exists(path_, error)) {
+    WarnOnce(fmt::format("the tuning file {} does not exist, and TuningLevel 0 will not make it", path_));
+  } else {
+    WarnOnce(fmt::format(
+        "the tuning file {} has no result for \"{}\"{}", path_, device_name_,
+        others.empty() ? " or any other device. It must be UTF-8 text that clfuse has written"
+                       : fmt::format(", only for \"{}\"", Join({others.begin(), others.end()}, "\", \""))));
+  }
 }
 
-void Tuner::ReadResults() {
-  if (path_.empty()) return;
-  try {
-    TuningResults results = ParseTuningFile(ReadFile(path_), device_name_);
-    results.merge(stored_);
-    stored_ = std::move(results);
-  } catch (const Error& error) {
-    Warn("ignoring the tuning file: {}", error.what());
-    path_.clear();
-  }
+std::set<std::string> Tuner::ReadResults() try {
+  if (path_.empty()) return {};
+  TuningFile file = ParseTuningFile(ReadFile(path_), device_name_);
+  file.results.merge(stored_);
+  stored_ = std::move(file.results);
+  return file.other_devices;
+} catch (const Error& error) {
+  Warn("ignoring the tuning file: {}", error.what());
+  path_.clear();
+  return {};
 }
 
 Plan Tuner::Compile(const ir::Graph& graph, const DeviceProfile& profile, CompileOptions options) {
@@ -77,7 +87,20 @@ Plan Tuner::Compile(const ir::Graph& graph, const DeviceProfile& profile, Compil
   }
   // Without a chooser the compiler need not name its choices.
   options.chooser = options_.tuning_level > 0 || !stored_.empty() ? this : nullptr;
-  return clfuse::Compile(graph, profile, options);
+  Plan plan = clfuse::Compile(graph, profile, options);
+  if (!stored_.empty()) LogStoredResults();
+  return plan;
+}
+
+void Tuner::LogStoredResults() const {
+  const auto others = std::ranges::count_if(stored_, [&](const auto& entry) {
+    return !in_use_.contains(entry.first) && !stale_.contains(entry.first);
+  });
+  Log(LogLevel::kInfo, "of {} tuning results, {} are in use, {} are stale, and {} are for other work",
+      stored_.size(), in_use_.size(), stale_.size(), others);
+  if (!stale_.empty())
+    WarnOnce(fmt::format("stale results in {}: {}. Their schedules no longer exist, so tune again", path_,
+                         stale_.size()));
 }
 
 std::optional<size_t> Tuner::StoredPick(const ScheduleChoice& choice) const {
@@ -89,38 +112,44 @@ std::optional<size_t> Tuner::StoredPick(const ScheduleChoice& choice) const {
 }
 
 bool Tuner::NeedsTuning(const ScheduleChoice& choice) const {
-  return options_.tuning_level > 0 && choice.candidates.size() > 1 && !StoredPick(choice);
+  return options_.tuning_level > 0 && choice.candidates.size() > 1 && !StoredPick(choice) &&
+         !failures_.contains(choice.key);
 }
 
 size_t Tuner::Choose(const ScheduleChoice& choice) {
   if (NeedsTuning(choice)) {
-    // Two races at once would spoil each other's times. Whoever we waited for may have run this one.
+    // Two measurements at once would spoil each other's times. Whoever we waited for may have made this one.
     static std::mutex mutex;
     const std::lock_guard lock(mutex);
     ReadResults();
     if (NeedsTuning(choice)) Tune(choice);
   }
   const std::optional<size_t> pick = StoredPick(choice);
-  if (pick) in_use_[choice.key] = stored_.at(choice.key);
+  if (pick) {
+    in_use_[choice.key] = stored_.at(choice.key);
+    stale_.erase(choice.key);
+  } else if (options_.tuning_level == 0 && stored_.contains(choice.key) && !in_use_.contains(choice.key)) {
+    stale_.insert(choice.key);
+  }
   return pick.value_or(0);
 }
 
 void Tuner::Tune(const ScheduleChoice& choice) {
-  RaceResult race;
+  Measurements measured;
   try {
-    race = Race(device_, options_, choice, kCandidatesTimed[options_.tuning_level]);
+    measured = MeasureCandidates(device_, options_, choice, kCandidatesTimed[options_.tuning_level]);
   } catch (const Error& error) {
-    Warn("cannot tune {}: {}", choice.key, error.what());
+    Warn("{}", failures_[choice.key] = fmt::format("cannot tune {}: {}", choice.key, error.what()));
     return;
   }
-  for (const auto& [candidate, microseconds] : race.microseconds) {
+  for (const auto& [candidate, microseconds] : measured.microseconds) {
     Append(options_.tuning_log, fmt::format("clfuse-tuning-log-1\t{}\t{}\t{:.3f}\t{}\t{}", choice.key,
                                             choice.candidates[candidate], microseconds, device_name_,
                                             choice.features ? choice.features(candidate) : ""));
   }
   const TuningResult& result =
-      stored_[choice.key] = {choice.key, choice.candidates[race.winner], options_.tuning_level,
-                             race.microseconds.at(race.winner), race.microseconds.at(0)};
+      stored_[choice.key] = {choice.key, choice.candidates[measured.fastest], options_.tuning_level,
+                             measured.microseconds.at(measured.fastest), measured.microseconds.at(0)};
   Append(path_, FormatTuningLine(device_name_, result));
   ++tuned_now_;
   Log(LogLevel::kInfo, "tuned {} of {}: {:.1f} to {:.1f} us with {}", tuned_now_,
@@ -134,6 +163,12 @@ void Tuner::Append(std::string& path, const std::string& line) {
     Warn("tuning results are not saved: {}", error.what());
     path.clear();
   }
+}
+
+std::vector<std::string> Tuner::Failures() const {
+  std::vector<std::string> messages;
+  for (const auto& entry : failures_) messages.push_back(entry.second);
+  return messages;
 }
 
 std::vector<TuningResult> Tuner::ResultsInUse() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -11,10 +12,17 @@ namespace clfuse {
 // By key.
 using TuningResults = std::map<std::string, TuningResult>;
 
+struct TuningFile {
+  // The last intact result for each key, of one device.
+  TuningResults results;
+  // The other devices that it has results of.
+  std::set<std::string> other_devices;
+};
+
 // One line, without its end. docs/formats.md describes it.
 std::string FormatTuningLine(std::string_view device, const TuningResult& result);
 
-// Takes any bytes, and returns the last intact result of `device` for each key.
-TuningResults ParseTuningFile(std::string_view text, std::string_view device);
+// Takes any bytes.
+TuningFile ParseTuningFile(std::string_view text, std::string_view device);
 
 }  // namespace clfuse

@@ -60,6 +60,11 @@ cl_int GetEventInfo(cl_event event, cl_event_info query, size_t capacity, void* 
   return Pocl().clGetEventInfo(event, query, capacity, value, bytes);
 }
 
+cl_int GetEventTime(cl_event event, cl_profiling_info query, size_t capacity, void* value, size_t* bytes) {
+  if (Locked()->settings.bad_clock) return CL_PROFILING_INFO_NOT_AVAILABLE;
+  return Pocl().clGetEventProfilingInfo(event, query, capacity, value, bytes);
+}
+
 cl_int GetDeviceInfo(cl_device_id device, cl_device_info query, size_t capacity, void* value, size_t* bytes) {
   const Settings settings = Locked()->settings;
   std::string answer;
@@ -95,6 +100,15 @@ cl_command_queue CreateQueueWithProperties(cl_context context, cl_device_id devi
     return Refuse(state->Violation("clCreateCommandQueueWithProperties needs OpenCL 2.0"), error);
   }
   return Pocl().clCreateCommandQueueWithProperties(context, device, properties, error);
+}
+
+cl_program CreateProgram(cl_context context, cl_uint count, const char** pieces, const size_t* lengths,
+                         cl_int* error) {
+  std::string source = Locked()->settings.prelude;
+  for (cl_uint i = 0; i < count; ++i)
+    source.append(pieces[i], lengths != nullptr && lengths[i] > 0 ? lengths[i] : std::strlen(pieces[i]));
+  const char* whole = source.c_str();
+  return Pocl().clCreateProgramWithSource(context, 1, &whole, nullptr, error);
 }
 
 cl_int BuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* text,
@@ -208,6 +222,8 @@ Settings ParseTraits(std::string_view traits) {
       settings.answers[CL_DEVICE_HOST_UNIFIED_MEMORY] = BytesOf<cl_bool>(CL_FALSE);
     } else if (trait == "no-clock") {
       settings.no_clock = true;
+    } else if (trait == "bad-clock") {
+      settings.bad_clock = true;
     } else if (trait == "cuda") {
       settings.cuda = true;
     } else if (trait == "mali") {
@@ -225,10 +241,12 @@ Settings ParseTraits(std::string_view traits) {
 
 void AddDeviceRules(cl_icd_dispatch& table) {
   table.clGetPlatformInfo = GetPlatformName;
+  table.clGetEventProfilingInfo = GetEventTime;
   table.clGetEventInfo = GetEventInfo;
   table.clCreateCommandQueue = CreateQueue;
   table.clGetDeviceInfo = GetDeviceInfo;
   table.clCreateCommandQueueWithProperties = CreateQueueWithProperties;
+  table.clCreateProgramWithSource = CreateProgram;
   table.clBuildProgram = BuildProgram;
   table.clGetKernelWorkGroupInfo = GetKernelWorkGroupInfo;
   table.clSetKernelArg = SetKernelArg;

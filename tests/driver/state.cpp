@@ -78,6 +78,8 @@ void TestDriver::SetInfoBytes(uint32_t query, std::string_view bytes) {
   Locked()->settings.answers[query] = bytes;
 }
 
+void TestDriver::SetPrelude(const std::string& source) { Locked()->settings.prelude = source; }
+
 void TestDriver::Fail(std::string_view function, int code, size_t skip, size_t times) {
   Locked()->fault = {std::string(function), code, skip, times};
 }

@@ -16,9 +16,11 @@ struct Settings {
   std::map<cl_device_info, std::string> answers;
   // Reported after PoCL's own.
   std::string extensions;
+  std::string prelude;
   bool old_arm = false;
   bool discrete = false;
   bool no_clock = false;
+  bool bad_clock = false;
   bool cuda = false;
 
   bool Has(std::string_view extension) const;

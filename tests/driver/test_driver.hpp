@@ -16,6 +16,7 @@
 // | khronos      | has cl_khr_external_memory_dma_buf                                                  |
 // | discrete     | is a GPU with its own memory, where a CL_MEM_USE_HOST_PTR buffer is a copy          |
 // | no-clock     | refuses a queue that profiles, as rusticl does without GPU timestamps               |
+// | bad-clock    | accepts such a queue, and then has no times                                         |
 // | cuda         | is on the platform of NVIDIA's own driver                                           |
 // | mali, adreno | is a GPU of that name and vendor                                                    |
 // | poor         | is an unknown vendor's embedded OpenCL 1.2 GPU: groups of 64, 1 KiB of local memory |
@@ -51,6 +52,9 @@ class __attribute__((visibility("default"))) TestDriver {
   void SetInfo(uint32_t query, const std::string& text) {
     SetInfoBytes(query, {text.c_str(), text.size() + 1});
   }
+
+  // Puts `source` before every program, which can give the compiler a built-in function.
+  void SetPrelude(const std::string& source);
 
   // After `skip` more calls of `function`, the next `times` fail with `code` and have no effect. An empty
   // name means any function. Retains and releases never fail. It replaces an earlier request.

@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
+
 #include "runtime/opencl.hpp"
 #include "tests/driver/test_driver.hpp"
 #include "tests/runtime/sample_plan.hpp"
@@ -20,15 +22,30 @@ bool BuildsFromSource(const Options& options, const Plan& plan = SamplePlan()) {
   return loaded.programs.BuiltFromSource() > 0;
 }
 
+// Adds a kernel to `plan`, and makes it the one that runs last.
+Plan WithNewKernel(Plan plan, const std::string& name) {
+  std::string source = plan.kernels[0].source;
+  plan.kernels.push_back({name, source.replace(source.find("add"), 3, name)});
+  plan.run.back().kernel = plan.kernels.size() - 1;
+  return plan;
+}
+
+std::string FileWithSuffix(const std::string& folder, const std::string& suffix) {
+  for (const auto& file : fs::directory_iterator(folder)) {
+    if (file.path().extension() == suffix) return file.path();
+  }
+  Fail("{} has no {}", folder, suffix);
+}
+
 TEST_CASE("no truncation or flipped bit of a program file gives a wrong binary") {
-  const ProgramBinaries programs = {{Hash("a"), {1, 2, 3}}, {Hash("b"), ProgramBinary(40, 7)}};
-  const std::string file = EncodePrograms(programs);
-  REQUIRE(DecodePrograms(file) == programs);
+  const ProgramFile whole{{{{Hash("a")}, {1, 2, 3}}, {{Hash("b"), Hash("c")}, ProgramBinary(40, 7)}},
+                          {Hash("d")}};
+  const std::string file = EncodeProgramFile(whole);
+  REQUIRE(DecodeProgramFile(file) == whole);
   const auto is_harmless = [&](const std::string& damaged) {
-    for (const auto& [key, binary] : DecodePrograms(damaged)) {
-      if (programs.contains(key) && programs.at(key) != binary) return false;
-    }
-    return true;
+    return std::ranges::all_of(DecodeProgramFile(damaged).programs, [&](const StoredProgram& program) {
+      return program.kernels.empty() || std::ranges::count(whole.programs, program) == 1;
+    });
   };
   for (size_t bytes = 0; bytes < file.size(); ++bytes) CHECK(is_harmless(file.substr(0, bytes)));
   for (size_t bit = 0; bit < file.size() * 8; ++bit) {
@@ -47,8 +64,9 @@ TEST_CASE("the cache is private, and serves only the same source, options and dr
   CHECK_FALSE(BuildsFromSource(options));
   CHECK(driver.calls("clCreateProgramWithSource") == 0);
 
-  const std::string entry = fs::directory_iterator(options.cache_dir)->path();
-  for (const std::string& path : {options.cache_dir, entry}) {
+  const std::string entry = FileWithSuffix(options.cache_dir, ".clfp");
+  const std::string index = FileWithSuffix(options.cache_dir, ".clfk");
+  for (const std::string& path : {options.cache_dir, entry, index}) {
     CHECK((fs::status(path).permissions() & (fs::perms::group_all | fs::perms::others_all)) ==
           fs::perms::none);
   }
@@ -59,6 +77,8 @@ TEST_CASE("the cache is private, and serves only the same source, options and dr
     ReplaceFile(entry, damaged);
     CHECK(BuildsFromSource(options));
   }
+  ReplaceFile(index, ReadFile(index).substr(0, 30));
+  CHECK(BuildsFromSource(options));
   CHECK_FALSE(BuildsFromSource(options));
 
   // A program that came from the cache can go into a cached network.
@@ -76,20 +96,65 @@ TEST_CASE("the cache is private, and serves only the same source, options and dr
   CHECK(BuildsFromSource(options));
 }
 
+TEST_CASE("kernels are found one by one, whichever batch they were built in") {
+  TestDriver driver;
+  const ScratchFolder folder;
+  const Options options{.cache_dir = folder.Path()};
+  const Plan two = WithNewKernel(SamplePlan(), "second");
+  CHECK(BuildsFromSource(options, two));
+  CHECK_FALSE(BuildsFromSource(options, SamplePlan()));
+
+  LoadedPlan three(WithNewKernel(two, "third"), options);
+  CHECK(three.Run(1) == 1 + kSampleGain);
+  CHECK(three.programs.KernelsFromSource() == 1);
+  CHECK(three.programs.KernelsFromCache() == 2);
+  CHECK(three.programs.BuiltFromBinary() == 1);
+
+  // A further plan builds, and saves, only what is new.
+  three.programs.Save();
+  driver.ResetCounts();
+  three.programs.Build(WithNewKernel(SamplePlan(), "third"));
+  three.programs.Save();
+  CHECK(driver.calls() == 0);
+  fs::remove_all(folder.Path());
+  fs::create_directory(folder.Path());
+  three.programs.Build(WithNewKernel(two, "fourth"));
+  three.programs.Save();
+  CHECK(three.programs.KernelsFromSource() == 2);
+  CHECK(std::distance(fs::directory_iterator(folder.Path()), {}) == 2);
+}
+
+TEST_CASE("a cached network carries the verdicts of probes") {
+  const ScratchFolder scratch;
+  Options options{
+      .save_cached_network = true, .cached_network_file_path = scratch / "network", .cache = false};
+  ProgramCache saving(options);
+  saving.AddVerdict(Hash("good"), true);
+  saving.AddVerdict(Hash("bad"), false);
+  saving.SaveNetwork({{{Hash("kernel")}, {1}}});
+  options.save_cached_network = false;
+  const ProgramCache cache(options);
+  CHECK((cache.FindVerdict(Hash("good")) == true));
+  CHECK((cache.FindVerdict(Hash("bad")) == false));
+  CHECK_FALSE(cache.FindVerdict(Hash("other")).has_value());
+}
+
 TEST_CASE("the cache drops the programs unused for longest, and no other file") {
   const ScratchFolder folder;
   ReplaceFile(folder / "notes.txt", std::string(2 << 20, 'x'));
   const ProgramCache cache({.cache_dir = folder.Path(), .cache_size_mb = 1});
-  const ProgramBinary binary(400 << 10, 1);
-  cache.Add({{Hash("used"), binary}, {Hash("unused"), binary}});
+  const auto program = [](const char* kernel) {
+    return StoredProgram{{Hash(kernel)}, ProgramBinary(400 << 10, 1)};
+  };
+  cache.Add({program("used"), program("unused")});
   for (const auto& file : fs::directory_iterator(folder.Path())) {
     fs::last_write_time(file, file.last_write_time() - std::chrono::hours(1));
   }
-  CHECK(cache.Find(Hash("used")) == binary);
-  cache.Add({{Hash("new"), binary}});
-  CHECK(cache.Find(Hash("unused")).empty());
-  CHECK(cache.Find(Hash("used")) == binary);
-  CHECK(cache.Find(Hash("new")) == binary);
+  CHECK((cache.Find(Hash("used")) == program("used")));
+  cache.Add({program("new")});
+  CHECK_FALSE(cache.Find(Hash("unused")).has_value());
+  CHECK((cache.Find(Hash("used")) == program("used")));
+  CHECK((cache.Find(Hash("new")) == program("new")));
   CHECK(fs::exists(folder / "notes.txt"));
 }
 
@@ -126,6 +191,23 @@ TEST_CASE("a cached network is written only when asked, by path or by descriptor
       BuildsFromSource({.save_cached_network = true, .cached_file_descriptor = descriptor, .cache = false}));
   CHECK_FALSE(BuildsFromSource({.cached_file_descriptor = descriptor, .cache = false}));
   CHECK(close(descriptor) == 0);
+}
+
+TEST_CASE("a program file of the first release opens, and costs a build") {
+  // As that release encoded the binary {1, 2, 3} under the key {4, 5}.
+  using namespace std::string_literals;
+  const std::string released =
+      "\x14\x00\x00\x00\x43\x4c\x46\x50\x00\x00\x00\x00\x08\x00\x0c\x00\x04\x00\x08\x00\x08\x00\x00\x00"
+      "\x01\x00\x00\x00\x04\x00\x00\x00\x01\x00\x00\x00\x10\x00\x00\x00\x00\x00\x0a\x00\x2c\x00\x04\x00"
+      "\x18\x00\x1c\x00\x0a\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\x05\x00\x00\x00\x00\x00\x00\x00"
+      "\x00\x00\x00\x00\x14\x00\x00\x00\xd0\xb8\xc4\xcb\x88\xeb\x77\xac\x3e\x73\xae\x32\x76\x9b\xce\xeb"
+      "\x03\x00\x00\x00\x01\x02\x03\x00"s;
+  CHECK(DecodeProgramFile(released) == ProgramFile{.programs = {{.binary = {1, 2, 3}}}});
+  const ScratchFolder scratch;
+  ReplaceFile(scratch / "network", released);
+  const CapturedLog log;
+  CHECK(BuildsFromSource({.cached_network_file_path = scratch / "network", .cache = false}));
+  CHECK(Occurrences(log.Text(), "damaged") == 0);
 }
 
 TEST_CASE("a full disk costs a warning") {

@@ -162,7 +162,15 @@ TEST_CASE("tune shows its progress, and a second run reuses the results") {
   CHECK(first.Json()["gain"] > 0);
   CHECK(Contains(first.err, "tuned 1 of"));
   CHECK(Contains(space.Read("tuning.txt"), first.Json()["kernels"][0].value("schedule", "?")));
+  CHECK(!Contains(first.err, "warning"));
   CHECK(space.Result(command)["tuned_now"] == 0);
+
+  const auto build = std::filesystem::canonical(CLFUSE_COMMAND).parent_path();
+  space.Write("vendors/test.icd", (build / "tests/driver/libclfuse_test_driver.so").string());
+  const Outcome failed = space.Command("tune conv.armnn --level 1 --runs 3",
+                                       "OCL_ICD_VENDORS=$PWD/vendors CL_TEST_DRIVER=bad-clock");
+  CHECK(failed.status == 2);
+  CHECK(Contains(failed.err, "nothing was tuned: cannot tune"));
 }
 
 TEST_CASE("the built-in networks have their architectures' published sizes") {

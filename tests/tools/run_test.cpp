@@ -84,6 +84,14 @@ TEST_CASE("a picture is converted to the input's channels, size, layout and rang
         Numbers{0, 0, 0, 0, 0, -2, -2, -2, -2, -2, -2, -2, -2, -2, -2});
 }
 
+TEST_CASE("a BMP is read whole, and refused if it is cut short") {
+  // 8x8 pixels of 24 bits, after 54 bytes of headers.
+  const std::string bmp = "BM" + BytesOf<uint32_t>({246, 0, 54, 40, 8, 8, 24 << 16 | 1, 0, 192, 0, 0, 0, 0}) +
+                          std::string(192, '\x7F');
+  CHECK(tools::DecodeImage(bmp, 3).pixels == std::vector<uint8_t>(192, 0x7F));
+  CHECK_THROWS_WITH(tools::DecodeImage(bmp.substr(0, bmp.size() - 1), 3), "the picture is cut short");
+}
+
 TEST_CASE("a JPEG is turned upright as its Exif data says") {
   // Dark on the left and light on the right.
   std::vector<uint8_t> pixels;

@@ -9,8 +9,7 @@
 #include "compiler/compile.hpp"
 #include "runtime/device.hpp"
 #include "runtime/executable.hpp"
-#include "tuning/probe.hpp"
-#include "tuning/race.hpp"
+#include "tuning/measure.hpp"
 
 namespace clfuse::test {
 namespace {
@@ -130,31 +129,31 @@ TEST_CASE("float skeletons give the host's sums") {
 }
 
 TEST_CASE("every candidate agrees with the default around 512 filters") {
-  struct Racer : ScheduleChooser {
+  struct Measurer : ScheduleChooser {
     size_t Choose(const ScheduleChoice& choice) override {
-      CHECK(Race(device, {}, choice, SIZE_MAX).microseconds.size() == choice.candidates.size());
+      CHECK(MeasureCandidates(device, {}, choice, SIZE_MAX).microseconds.size() == choice.candidates.size());
       candidates += choice.candidates.size();
       return 0;
     }
 
     std::shared_ptr<Device> device = Device::Open("");
     size_t candidates = 0;
-  } racer;
+  } measurer;
   for (const int filters : {511, 512, 513}) {
     const ByteConvolution convolution{7, 7, 8, filters, ir::ValueType::kFloat};
-    Compile(convolution.Build(), racer.device->Info().profile, {.chooser = &racer});
+    Compile(convolution.Build(), measurer.device->Info().profile, {.chooser = &measurer});
   }
-  CHECK(racer.candidates > 30);
+  CHECK(measurer.candidates > 30);
   CheckSkeletons({7, 7, 32, 513, ir::ValueType::kFloat}, "nvidia", 64,
                  {"registers split", "staged split", "chained split"});
 }
 
 TEST_CASE(
     "Winograd's form is offered to the tuner, comes first only on a CPU, and agrees with the direct one") {
-  struct Racer : ScheduleChooser {
+  struct Measurer : ScheduleChooser {
     size_t Choose(const ScheduleChoice& choice) override {
       if (!choice.key.starts_with("window_")) return 0;
-      CHECK(Race(device, {.fast_math = true}, choice, SIZE_MAX).microseconds.size() == 2);
+      CHECK(MeasureCandidates(device, {.fast_math = true}, choice, SIZE_MAX).microseconds.size() == 2);
       first = choice.candidates.front();
       return first == "winograd" ? 0 : 1;
     }
@@ -165,10 +164,10 @@ TEST_CASE(
   // Halving and adding these small integers is exact.
   const ByteConvolution convolution{9, 14, 16, 513, ir::ValueType::kFloat};
   for (const std::string family : {"cpu", "mali"}) {
-    Racer racer;
-    const DeviceProfile profile = ProfileAs(racer.device->Info().profile, family);
-    const Plan plan = Compile(convolution.Build(), profile, {.fast_math = true, .chooser = &racer});
-    CHECK(racer.first == (family == "cpu" ? "winograd" : "direct"));
+    Measurer measurer;
+    const DeviceProfile profile = ProfileAs(measurer.device->Info().profile, family);
+    const Plan plan = Compile(convolution.Build(), profile, {.fast_math = true, .chooser = &measurer});
+    CHECK(measurer.first == (family == "cpu" ? "winograd" : "direct"));
     CHECK(plan.prepare.size() == 2);
     CHECK(Bench().Run(plan) == convolution.Expected());
   }
@@ -177,21 +176,6 @@ TEST_CASE(
 TEST_CASE("dot products give the host's sums") {
   CheckSkeletons({11, 13, 20, 22, ir::ValueType::kInt}, "nvidia", 64, {"dots split"});
   CheckSkeletons({31, 33, 16, 12, ir::ValueType::kInt}, "mali", 1, {"dots"});
-}
-
-TEST_CASE("the probe keeps the instructions that work and drops those that do not") {
-  Bench bench;
-  DeviceProfile profile = ProfileAs(bench.device->Info().profile, "nvidia");
-  const bool on_nvidia = profile.has_matrix_instructions;
-  CHECK(ConfirmFeatures({.uses_dot_product = true}, profile, bench.programs, bench.queue));
-  CHECK(profile.dot_product != DotProduct::kNone);
-
-  profile.dot_product = on_nvidia ? DotProduct::kArm : DotProduct::kNvidia;
-  profile.has_matrix_instructions = true;
-  CHECK(!ConfirmFeatures({.uses_dot_product = true, .uses_matrix_instructions = true}, profile,
-                         bench.programs, bench.queue));
-  CHECK(profile.dot_product == DotProduct::kNone);
-  CHECK(profile.has_matrix_instructions == on_nvidia);
 }
 
 }  // namespace

@@ -3,9 +3,11 @@
 #include <doctest/doctest.h>
 
 #include <cmath>
+#include <cstring>
 #include <span>
 
 #include "runtime/opencl.hpp"
+#include "support/log.hpp"
 #include "tests/driver/test_driver.hpp"
 #include "tests/support/scratch.hpp"
 #include "tuning/trial_data.hpp"
@@ -70,8 +72,79 @@ TEST_CASE("a candidate that fails to build, launch or be timed is skipped") {
 
   const ScratchFolder folder;
   driver.Fail("clGetEventProfilingInfo", CL_PROFILING_INFO_NOT_AVAILABLE, 0, SIZE_MAX);
-  CHECK(Tuner(device, Tuning(1, folder)).Choose(Doubling({"slow", "fast"})) == 0);
+  Tuner failing(device, Tuning(1, folder));
+  CHECK(failing.Choose(Doubling({"slow", "fast"})) == 0);
   CHECK(ReadFile(folder / "tuning").empty());
+  const std::vector<std::string> failures = failing.Failures();
+  CHECK_CONTAINS(failures.at(0), "cannot tune double: OpenCL gave CL_PROFILING_INFO_NOT_AVAILABLE");
+}
+
+TEST_CASE("the host's clock finds the fastest where the queue cannot profile") {
+  const TestDriver driver("no-clock,mali");
+  const CapturedLog quiet;
+  CHECK(Tuner(Device::Open(""), {.tuning_level = 1, .cache = false}).Choose(Doubling({"slow", "fast"})) == 1);
+}
+
+TEST_CASE("a tuning file that will have no effect draws a warning that says why") {
+  const TestDriver driver("mali");
+  const ScratchFolder folder;
+  const auto warning = [&](int level) {
+    const CapturedLog log;
+    const Tuner tuner(Device::Open(""), Tuning(level, folder));
+    return log.Text();
+  };
+  CHECK(warning(1) == "");
+  CHECK_CONTAINS(warning(0), "does not exist");
+  ReplaceFile(folder / "tuning", "\xFF\xFE");
+  CHECK_CONTAINS(warning(0), "UTF-8");
+  AppendLine(folder / "tuning", FormatTuningLine("Mali-G52", {"a", "fast"}));
+  CHECK_CONTAINS(warning(0), R"(no result for "Mali-G710 r0p0", only for "Mali-G52")");
+  AppendLine(folder / "tuning", FormatTuningLine("Mali-G710 r0p0", {"a", "fast"}));
+  CHECK(warning(0) == "");
+}
+
+TEST_CASE(
+    "stored results apply where their schedule exists, the stale ones are counted, and all lines stay") {
+  const TestDriver driver("mali");
+  const auto device = Device::Open("");
+  const ScratchFolder folder;
+  const DeviceProfile& profile = device->Info().profile;
+  ir::Graph graph;
+  for (const int size : {64, 96}) {
+    const ir::Tensor x = graph.AddInput({size, size}, ir::DataType::kF32);
+    const ir::Tensor product = graph.AddContraction(
+        {size, size}, {size},
+        [&](const ir::Index& at, const ir::Index& k) {
+          return x({at[0], k[0]});
+        },
+        [&](const ir::Index& at, const ir::Index& k) {
+          return x({at[1], k[0]});
+        });
+    graph.AddOutput(product);
+  }
+  struct LastChooser : ScheduleChooser {
+    size_t Choose(const ScheduleChoice& choice) override {
+      results.push_back({choice.key, choice.candidates.back(), 1});
+      return 0;
+    }
+    std::vector<TuningResult> results;
+  } last;
+  Compile(graph, profile, {.chooser = &last});
+  REQUIRE(last.results.size() == 2);
+  last.results[0].schedule = "abolished width=3";
+  last.results.push_back({"another_model", "direct", 1});
+  for (const TuningResult& result : last.results)
+    AppendLine(folder / "tuning", FormatTuningLine(device->Info().name, result));
+  const std::string before = ReadFile(folder / "tuning");
+
+  const CapturedLog log;
+  SetLogLevel(LogLevel::kInfo);
+  Tuner tuner(device, Tuning(0, folder));
+  tuner.Compile(graph, profile, {});
+  SetLogLevel(LogLevel::kWarning);
+  CHECK_CONTAINS(log.Text(), "of 3 tuning results, 1 are in use, 1 are stale, and 1 are for other work");
+  CHECK(tuner.ResultsInUse().at(0).schedule == last.results[1].schedule);
+  CHECK(ReadFile(folder / "tuning") == before);
 }
 
 TEST_CASE("results are shared through the file, which keeps the stock backend's lines") {
@@ -113,11 +186,26 @@ TEST_CASE("a tuning file is read as editors and other processes leave it") {
                            line("GPU", "b", "old") + "\n" + line("GPU", "b", "new") + " \n" +
                            line("Other", "c", "x") + "\n" + "clfuse-tuning-2\tGPU\td\tx\t1\t1\t1\n" +
                            "clfuse-tuning-1\tGPU\te\tx\t1\tnan\t1\n" + "clfuse-tuning-1\tGPU\tf\ttrunc";
-  const TuningResults results = ParseTuningFile(file, "GPU");
+  const TuningResults results = ParseTuningFile(file, "GPU").results;
   REQUIRE(results.size() == 2);
   CHECK(results.at("a").schedule == "tile 4x4");
   CHECK(results.at("a").microseconds == 1.5);
   CHECK(results.at("b").schedule == "new");
+}
+
+TEST_CASE("a tuning file whose tabs have become spaces reads the same") {
+  const TuningResult result{"rows_1x1x1x64_441cf2c72e063e50", "rows width=4 split_k=1", 2, 1.5, 3};
+  const std::string device = "gpu_1  Plus";
+  for (const char* blank : {" ", "        ", " \t"}) {
+    for (const size_t replaced : {1, 6}) {
+      std::string line = FormatTuningLine(device, result);
+      for (size_t at = 0, i = 0; i < replaced; ++i, at += std::strlen(blank))
+        line.replace(at = line.find('\t', at), 1, blank);
+      CHECK(FormatTuningLine(device, ParseTuningFile(line, device).results.at(result.key)) ==
+            FormatTuningLine(device, result));
+      CHECK(ParseTuningFile(line, "gpu_1").results.empty());
+    }
+  }
 }
 
 TEST_CASE("outputs agree within rounding and no further") {

@@ -2,6 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "support/error.hpp"
 #include "tools/output/text.hpp"
 
 namespace clfuse::tools {
@@ -10,6 +15,7 @@ void PrintResult(const Arguments& arguments, const Json& result, const std::stri
   Json versioned{{"version", 1}};
   versioned.update(result);
   fmt::print("{}", arguments.json ? DumpJson(versioned) : text);
+  if (std::fflush(stdout) != 0) Fail("cannot write the result: {}", std::strerror(errno));
 }
 
 Json DeclinedLayers(const Session& session) {

@@ -22,6 +22,9 @@ int Tune(const Arguments& arguments) {
   unsetenv("CLFUSE_TUNING_FILE");
   unsetenv("CLFUSE_TUNING_LEVEL");
 
+  // That this file is missing is no news. Later, the tuner logs each kernel that it finishes.
+  const bool sets_log_level = std::getenv("CLFUSE_LOG_LEVEL") == nullptr;
+  if (sets_log_level) setenv("CLFUSE_LOG_LEVEL", "error", 1);
   const TemporaryFolder scratch;
   Target untuned = arguments.target;
   untuned.tuning_file = scratch.path() / "none.txt";
@@ -30,11 +33,13 @@ int Tune(const Arguments& arguments) {
     return Measure(session, arguments.runs, arguments.seconds).median_ms;
   }();
 
-  setenv("CLFUSE_LOG_LEVEL", "info", 0);  // the tuner logs each kernel that it finishes
+  if (sets_log_level) setenv("CLFUSE_LOG_LEVEL", "info", 1);
   Session session(model, inputs, tuned);
+  const Json& report = session.report();
+  const std::vector<std::string> failures = report.value("tuning_failures", Json::array());
+  if (report["tuned_now"] == 0 && !failures.empty()) Fail("nothing was tuned: {}", failures.front());
   const double after_ms = Measure(session, arguments.runs, arguments.seconds).median_ms;
 
-  const Json& report = session.report();
   Table table({">Untuned µs", ">Tuned µs", "Schedule", "Kernel"});
   for (const Json& kernel : report["tuning"]) {
     table.Add({FormatNumber(kernel["default_microseconds"]), FormatNumber(kernel["microseconds"]),
@@ -54,6 +59,7 @@ int Tune(const Arguments& arguments) {
                {"tuned_ms", after_ms},
                {"gain", before_ms / after_ms},
                {"tuned_now", report["tuned_now"]},
+               {"failures", failures},
                {"kernels", report["tuning"]}},
               table.Text() + summary);
   return 0;

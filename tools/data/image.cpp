@@ -42,18 +42,41 @@ Image Upright(const Image& stored, int orientation) {
   return image;
 }
 
+// Feeds stb_image, which makes up zeros when a file ends early, and does not say so.
+struct Reader {
+  std::string_view rest;
+  bool ran_out = false;
+
+  static void Skip(void* self, int bytes) {
+    std::string_view& rest = static_cast<Reader*>(self)->rest;
+    rest.remove_prefix(std::min<size_t>(bytes, rest.size()));
+  }
+  static int Read(void* self, char* data, int bytes) {
+    auto& reader = *static_cast<Reader*>(self);
+    reader.ran_out |= reader.rest.empty() && bytes > 0;
+    const auto count = static_cast<int>(reader.rest.copy(data, bytes));
+    Skip(self, count);
+    return count;
+  }
+  static int AtEnd(void* self) { return static_cast<Reader*>(self)->rest.empty() ? 1 : 0; }
+};
+
 }  // namespace
 
 Image DecodeImage(std::string_view file, int channels) {
   const auto* bytes = reinterpret_cast<const uint8_t*>(file.data());
   const int size = static_cast<int>(std::min<size_t>(file.size(), INT_MAX));
   Image image{.channels = channels};
+  Reader reader{file};
+  const stbi_io_callbacks callbacks{Reader::Read, Reader::Skip, Reader::AtEnd};
   const std::unique_ptr<uint8_t, void (*)(void*)> pixels(
-      stbi_load_from_memory(bytes, size, &image.width, &image.height, nullptr, channels), stbi_image_free);
+      stbi_load_from_callbacks(&callbacks, &reader, &image.width, &image.height, nullptr, channels),
+      stbi_image_free);
   if (!pixels) {
     const char* reason = stbi_failure_reason();
     Fail("it is not a readable JPEG, PNG or BMP picture ({})", reason != nullptr ? reason : "damaged");
   }
+  if (reader.ran_out) Fail("the picture is cut short");
   image.pixels.assign(pixels.get(), pixels.get() + image.Index(0, image.height));
   return Upright(image, ExifOrientation(bytes, size));
 }

@@ -1,27 +1,29 @@
-#include "tuning/race.hpp"
+#include "tuning/measure.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include "runtime/executable.hpp"
 #include "support/log.hpp"
-#include "tuning/head_start.hpp"
+#include "support/stopwatch.hpp"
+#include "tuning/spin_kernel.hpp"
 #include "tuning/trial_data.hpp"
 
 namespace clfuse {
 namespace {
 
 // Candidates are built together, and their plans held, this many at a time.
-constexpr size_t kHeatSize = 64;
-constexpr size_t kFinalists = 3;
-constexpr int kFinalRounds = 3;
+constexpr size_t kBatchSize = 64;
+// So many of the fastest are timed again, so many times.
+constexpr size_t kShortlistSize = 3;
+constexpr int kShortlistRounds = 3;
 // One timing repeats a candidate until it has run about this long.
 constexpr double kTimingMicroseconds = 2000;
 constexpr double kMostRepeats = 31;
 // What the host pays for each further launch, which the device's clock does not see.
 constexpr double kLaunchMicroseconds = 5;
 // A smaller gain is noise.
-constexpr double kWinningRatio = 0.97;
+constexpr double kRequiredRatio = 0.97;
 
 Options TrialOptions(const Options& options) {
   // Poison shows up a candidate that leaves some output unwritten.
@@ -33,14 +35,14 @@ Options TrialOptions(const Options& options) {
 }
 
 // The inputs and outputs that all candidates of a choice share.
-class Track {
+class Testbed {
  public:
-  Track(const std::shared_ptr<Device>& device, const Options& options, const Plan& plan)
+  Testbed(const std::shared_ptr<Device>& device, const Options& options, const Plan& plan)
       : options_(TrialOptions(options)),
         fast_math_(options.AllowsFastMath()),
         queue_(std::make_shared<Queue>(device, options_)),
         allocator_(MakeDeviceAllocator(queue_, options_)),
-        head_start_(device, queue_, *allocator_) {
+        spin_kernel_(device, queue_, *allocator_) {
     for (const size_t block : plan.inputs) {
       DeviceBuffer* input = inputs_.emplace_back(Allocate(plan.blocks[block]));
       FillSeeded({static_cast<std::byte*>(input->Map()), input->Bytes()}, plan.blocks[block].type,
@@ -53,8 +55,8 @@ class Track {
     }
   }
 
-  // The first plan to enter sets the outputs that the others must give. Throws for one that does not.
-  std::unique_ptr<Executable> Enter(const Plan& plan, const Programs& programs) {
+  // The first plan sets the outputs that the others must give. Throws for one that does not.
+  std::unique_ptr<Executable> LoadAndCheck(const Plan& plan, const Programs& programs) {
     if (const auto limit = programs.ExceededGroupLimit(plan))
       Fail("the driver allows it groups of only {}", *limit);
     auto executable = std::make_unique<Executable>(plan, programs, queue_, *allocator_, options_);
@@ -73,7 +75,8 @@ class Track {
   double Time(Executable& executable, double estimate) {
     const auto repeats =
         static_cast<size_t>(std::clamp(kTimingMicroseconds / std::max(estimate, 1.0), 2.0, kMostRepeats));
-    head_start_.Enqueue();
+    if (!queue_->Profiles()) return TimeByHost(executable, repeats);
+    spin_kernel_.Enqueue();
     std::vector<double> totals;
     for (const std::vector<LaunchTime>& round : executable.Time(inputs_, outputs_, repeats)) {
       double& total = totals.emplace_back(-kLaunchMicroseconds);
@@ -86,6 +89,13 @@ class Track {
   }
 
  private:
+  // The mean, since waiting for each run would cost more than many a kernel does.
+  double TimeByHost(Executable& executable, size_t repeats) {
+    const Stopwatch stopwatch;
+    executable.Repeat(inputs_, outputs_, repeats);
+    return stopwatch.Microseconds() / static_cast<double>(repeats);
+  }
+
   DeviceBuffer* Allocate(const Block& block) {
     return buffers_.emplace_back(allocator_->Allocate(block.bytes, Allocator::Usage::kTransfer)).get();
   }
@@ -94,7 +104,7 @@ class Track {
   bool fast_math_;
   std::shared_ptr<Queue> queue_;
   std::unique_ptr<Allocator> allocator_;
-  HeadStart head_start_;
+  SpinKernel spin_kernel_;
   std::vector<std::unique_ptr<DeviceBuffer>> buffers_;
   std::vector<DeviceBuffer*> inputs_;
   std::vector<DeviceBuffer*> outputs_;
@@ -102,7 +112,7 @@ class Track {
   std::vector<std::vector<std::byte>> expected_;
 };
 
-struct Runner {
+struct TimedCandidate {
   size_t candidate = 0;
   double microseconds = 0;
   std::unique_ptr<Executable> executable;
@@ -126,7 +136,7 @@ void BuildTogether(const std::map<size_t, Plan>& plans, Programs& programs) {
   }
 }
 
-// Runs `step` for a candidate, and says whether it succeeded. Only the failure of candidate 0 ends the race.
+// Runs `step` for a candidate, and says whether it succeeded. Only the failure of candidate 0 is thrown.
 bool Attempt(const ScheduleChoice& choice, size_t candidate, const std::function<void()>& step) {
   try {
     step();
@@ -140,18 +150,20 @@ bool Attempt(const ScheduleChoice& choice, size_t candidate, const std::function
 
 }  // namespace
 
-RaceResult Race(const std::shared_ptr<Device>& device, const Options& options, const ScheduleChoice& choice,
-                size_t count) {
+Measurements MeasureCandidates(const std::shared_ptr<Device>& device, const Options& options,
+                               const ScheduleChoice& choice, size_t count) {
   count = std::min(count, choice.candidates.size());
-  Track track(device, options, choice.trial(0));
-  RaceResult result;
+  Testbed testbed(device, options, choice.trial(0));
+  Measurements result;
   // Candidate 0, and then the fastest others so far.
-  std::vector<Runner> finalists;
-  const auto by_time = [](const Runner& a, const Runner& b) { return a.microseconds < b.microseconds; };
+  std::vector<TimedCandidate> shortlist;
+  const auto by_time = [](const TimedCandidate& a, const TimedCandidate& b) {
+    return a.microseconds < b.microseconds;
+  };
 
-  for (size_t first = 0; first < count; first += kHeatSize) {
+  for (size_t first = 0; first < count; first += kBatchSize) {
     std::map<size_t, Plan> plans;
-    for (size_t i = first; i < std::min(count, first + kHeatSize); ++i) {
+    for (size_t i = first; i < std::min(count, first + kBatchSize); ++i) {
       Attempt(choice, i, [&] { plans.emplace(i, choice.trial(i)); });
     }
     Programs programs(device, TrialOptions(options));
@@ -159,33 +171,34 @@ RaceResult Race(const std::shared_ptr<Device>& device, const Options& options, c
     for (const auto& entry : plans) {
       Attempt(choice, entry.first, [&] {
         programs.Build(entry.second);
-        Runner runner{.candidate = entry.first, .executable = track.Enter(entry.second, programs)};
-        runner.microseconds =
-            track.Time(*runner.executable, track.Time(*runner.executable, kTimingMicroseconds));
-        result.microseconds[runner.candidate] = runner.microseconds;
-        finalists.push_back(std::move(runner));
+        TimedCandidate timed{.candidate = entry.first,
+                             .executable = testbed.LoadAndCheck(entry.second, programs)};
+        timed.microseconds =
+            testbed.Time(*timed.executable, testbed.Time(*timed.executable, kTimingMicroseconds));
+        result.microseconds[timed.candidate] = timed.microseconds;
+        shortlist.push_back(std::move(timed));
       });
-      std::sort(finalists.begin() + 1, finalists.end(), by_time);
-      if (finalists.size() > 1 + kFinalists) finalists.pop_back();
+      std::sort(shortlist.begin() + 1, shortlist.end(), by_time);
+      if (shortlist.size() > 1 + kShortlistSize) shortlist.pop_back();
     }
   }
 
-  // Taking turns evens out changes of the device's clock speed and load.
-  for (int round = 0; round < kFinalRounds; ++round) {
-    for (Runner& runner : finalists) {
-      if (!result.microseconds.contains(runner.candidate)) continue;
-      double& best = result.microseconds[runner.candidate];
-      if (!Attempt(choice, runner.candidate,
-                   [&] { best = std::min(best, track.Time(*runner.executable, best)); })) {
-        result.microseconds.erase(runner.candidate);
+  // Interleaving evens out changes of the device's clock speed and load.
+  for (int round = 0; round < kShortlistRounds; ++round) {
+    for (TimedCandidate& timed : shortlist) {
+      if (!result.microseconds.contains(timed.candidate)) continue;
+      double& best = result.microseconds[timed.candidate];
+      if (!Attempt(choice, timed.candidate,
+                   [&] { best = std::min(best, testbed.Time(*timed.executable, best)); })) {
+        result.microseconds.erase(timed.candidate);
       }
     }
   }
-  double to_beat = result.microseconds.at(0) * kWinningRatio;
+  double to_beat = result.microseconds.at(0) * kRequiredRatio;
   for (const auto& [candidate, microseconds] : result.microseconds) {
     if (microseconds >= to_beat) continue;
     to_beat = microseconds;
-    result.winner = candidate;
+    result.fastest = candidate;
   }
   return result;
 }

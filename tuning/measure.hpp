@@ -9,16 +9,16 @@
 
 namespace clfuse {
 
-struct RaceResult {
+struct Measurements {
   // 0 unless another candidate is clearly faster.
-  size_t winner = 0;
+  size_t fastest = 0;
   // Of each candidate that built, ran and gave the output of candidate 0.
   std::map<size_t, double> microseconds;
 };
 
 // Times the first `count` candidates on seeded data, in the driver's own memory and on a queue of its own.
 // Throws only if candidate 0 fails.
-RaceResult Race(const std::shared_ptr<Device>& device, const Options& options, const ScheduleChoice& choice,
-                size_t count);
+Measurements MeasureCandidates(const std::shared_ptr<Device>& device, const Options& options,
+                               const ScheduleChoice& choice, size_t count);
 
 }  // namespace clfuse

@@ -1,4 +1,4 @@
-#include "tuning/head_start.hpp"
+#include "tuning/spin_kernel.hpp"
 
 #include "runtime/device.hpp"
 
@@ -15,9 +15,9 @@ __kernel void spin(__global float* result, uint spins) {
 
 }  // namespace
 
-HeadStart::HeadStart(const std::shared_ptr<Device>& device, const std::shared_ptr<Queue>& queue,
-                     Allocator& allocator) {
-  if (device->Info().profile.family == DeviceFamily::kCpu) return;
+SpinKernel::SpinKernel(const std::shared_ptr<Device>& device, const std::shared_ptr<Queue>& queue,
+                       Allocator& allocator) {
+  if (device->Info().type == "cpu" || !queue->Profiles()) return;
   const Plan plan{.kernels = {{"spin", std::string(kSpinSource)}},
                   .blocks = {{Block::Role::kArena, sizeof(float)}},
                   .run = {{.blocks = {0}, .scalars = {kSpins}}}};
@@ -27,7 +27,7 @@ HeadStart::HeadStart(const std::shared_ptr<Device>& device, const std::shared_pt
   spinner_ = std::make_unique<Executable>(plan, programs, queue, allocator, options);
 }
 
-void HeadStart::Enqueue() {
+void SpinKernel::Enqueue() {
   if (spinner_) spinner_->Run({}, {});
 }
 

@@ -1,7 +1,9 @@
-#include "tuning/probe.hpp"
+#include "session/probe.hpp"
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <mutex>
 
 #include "compiler/compile.hpp"
 #include "runtime/executable.hpp"
@@ -79,13 +81,14 @@ class SkeletonChooser : public ScheduleChooser {
   std::string_view skeleton_;
 };
 
-bool Works(std::string_view skeleton, ir::DataType type, const DeviceProfile& profile, Programs& programs,
-           const std::shared_ptr<Queue>& queue) try {
-  SkeletonChooser chooser(skeleton);
-  const Plan plan = Compile(ProbeGraph(type), profile, {.fast_math = true, .chooser = &chooser});
+// Says what is wrong with the instructions, or "". Throws for trouble that may pass, such as a lack of
+// memory.
+std::string RunProbe(const std::shared_ptr<Device>& device, const Plan& plan, ir::DataType type) try {
+  const Options options{.cache = false};
+  Programs programs(device, options);
   programs.Build(plan);
 
-  const Options options;
+  const auto queue = std::make_shared<Queue>(device, options);
   const std::unique_ptr<Allocator> allocator = MakeDeviceAllocator(queue, options);
   const auto allocate = [&](size_t block) {
     return allocator->Allocate(plan.blocks[block].bytes, Allocator::Usage::kTransfer);
@@ -100,27 +103,58 @@ bool Works(std::string_view skeleton, ir::DataType type, const DeviceProfile& pr
       .Run(std::array{operands[0].get(), operands[1].get()}, std::array{product.get()});
   const bool right = IsTheProduct(static_cast<const int32_t*>(product->Map()), type);
   product->Unmap();
-  if (!right) Fail("the answer is wrong");
-  return true;
-} catch (const Error& error) {
-  Log(LogLevel::kInfo, "not using the device's \"{}\" instructions for {}: {}", skeleton, NameOf(type),
-      error.what());
-  return false;
+  return right ? "" : "the answer is wrong";
+} catch (const BuildError& error) {
+  return error.what();
+}
+
+// It covers the kernels, so a verdict lasts only until the compiler writes them otherwise.
+Digest ProbeKey(const DeviceInfo& device, const Plan& plan) {
+  std::string source = plan.prelude;
+  for (const Kernel& kernel : plan.kernels) source += kernel.source;
+  return BuildKey(device, plan.build_options, source);
+}
+
+// Throws the reason unless the instructions work.
+void RequireWorking(const std::shared_ptr<Device>& device, const Plan& plan, ir::DataType type,
+                    ProgramCache& cache) {
+  static std::mutex mutex;
+  static auto* const verdicts = new std::map<Digest, bool>;
+  const std::lock_guard lock(mutex);
+
+  const Digest key = ProbeKey(device->Info(), plan);
+  std::string fault = "they have failed on this driver before";
+  if (const std::optional<bool> stored = cache.FindVerdict(key)) (*verdicts)[key] = *stored;
+  if (!verdicts->contains(key)) {
+    fault = RunProbe(device, plan, type);
+    (*verdicts)[key] = fault.empty();
+  }
+  cache.AddVerdict(key, verdicts->at(key));
+  if (!verdicts->at(key)) Fail("{}", fault);
 }
 
 }  // namespace
 
-bool ConfirmFeatures(const Plan& plan, DeviceProfile& profile, Programs& programs,
-                     const std::shared_ptr<Queue>& queue) {
+DeviceProfile ProbeInstructions(const std::shared_ptr<Device>& device, DeviceProfile profile,
+                                ProgramCache& cache) {
   const auto works = [&](std::string_view skeleton, ir::DataType type) {
-    return Works(skeleton, type, profile, programs, queue);
+    try {
+      SkeletonChooser chooser(skeleton);
+      RequireWorking(device, Compile(ProbeGraph(type), profile, {.fast_math = true, .chooser = &chooser}),
+                     type, cache);
+      return true;
+    } catch (const Error& error) {
+      Log(LogLevel::kInfo, "not using the device's \"{}\" instructions for {}: {}", skeleton, NameOf(type),
+          error.what());
+      return false;
+    }
   };
-  const bool dots_fail = plan.uses_dot_product && !works("dots", ir::DataType::kS8);
-  const bool matrix_fails = plan.uses_matrix_instructions &&
-                            !(works("matrix", ir::DataType::kF16) && works("matrix", ir::DataType::kF32));
-  if (dots_fail) profile.dot_product = DotProduct::kNone;
-  if (matrix_fails) profile.has_matrix_instructions = false;
-  return !dots_fail && !matrix_fails;
+  const bool has_dots =
+      profile.dot_product != DotProduct::kNone && profile.dot_product != DotProduct::kPortable;
+  if (has_dots && !works("dots", ir::DataType::kS8)) profile.dot_product = DotProduct::kNone;
+  profile.has_matrix_instructions = profile.has_matrix_instructions && works("matrix", ir::DataType::kF16) &&
+                                    works("matrix", ir::DataType::kF32);
+  return profile;
 }
 
 }  // namespace clfuse
