@@ -12,6 +12,7 @@
 #include "compiler/passes/tasks.hpp"
 #include "compiler/schedule/advisor.hpp"
 #include "compiler/trial.hpp"
+#include "support/error.hpp"
 
 namespace clfuse {
 namespace {
@@ -84,8 +85,20 @@ void ChooseSchedules(TaskGroup& launch, const std::vector<TaskGroup>& earlier, S
 
 }  // namespace
 
+void RequireDeviceFits(const ir::Graph& graph, const DeviceProfile& device) {
+  if (device.has_long) return;
+  bool needs_long = false;
+  for (const ir::TensorNode& tensor : graph.Tensors()) {
+    needs_long = needs_long || ValueTypeOf(tensor.type) == ir::ValueType::kLong;
+    Visit(ExpressionsOf(tensor.definition),
+          [&](const ir::Expr& expr) { needs_long = needs_long || expr->type == ir::ValueType::kLong; });
+  }
+  Require(!needs_long, "this needs 64-bit integers, which the device lacks");
+}
+
 Plan Compile(const ir::Graph& graph, const DeviceProfile& device, const CompileOptions& options) {
   Verify(graph);
+  RequireDeviceFits(graph, device);
   Buffers buffers = BuffersOf(graph);
   std::vector<Task> tasks = Fuse(graph, buffers, device, options);
 

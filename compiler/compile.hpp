@@ -16,6 +16,9 @@ struct CompileOptions {
   ScheduleChooser* chooser = nullptr;
 };
 
+// Throws Unsupported if the graph needs 64-bit integers and the device has none. Quick, unlike Compile.
+void RequireDeviceFits(const ir::Graph& graph, const DeviceProfile& device);
+
 // A pure function of its arguments. Throws Unsupported for a tensor that exceeds the device's largest buffer.
 Plan Compile(const ir::Graph& graph, const DeviceProfile& device, const CompileOptions& options = {});
 

@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace clfuse {
+#include "compiler/device_rows.hpp"
 
-enum class DeviceFamily : uint8_t { kCpu, kNvidia, kMali, kAdreno, kOtherGpu };
+namespace clfuse {
 
 // The ways to multiply and add four bytes at once. kPortable is plain arithmetic, which gains nothing: it
 // lets the schedules of devices that have an instruction run on those that do not.
@@ -28,6 +28,12 @@ struct DeviceProfile {
   DotProduct dot_product = DotProduct::kNone;
   // NVIDIA's mma.sync, for halves and tf32.
   bool has_matrix_instructions = false;
+  // The embedded profile has `long` only with cles_khr_int64.
+  bool has_long = true;
+
+  const DeviceRow& Row() const { return RowOf(family); }
+  // By the specification of CL_DEVICE_MAX_PARAMETER_SIZE.
+  size_t MaxArguments() const { return max_argument_bytes <= 1024 ? 128 : 255; }
 };
 
 }  // namespace clfuse

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compiler/ir/types.hpp"
+#include "support/hash.hpp"
 
 namespace clfuse {
 
@@ -16,9 +17,9 @@ struct Block {
   enum class Role : uint8_t {
     kInput,
     kOutput,
-    // Written by uploads and the Prepare stage, and read by every run.
+    // Written by the prepare phase, and read by every run.
     kWeights,
-    // Needed only until the Prepare stage has finished.
+    // What each job of the prepare phase needs only while it runs.
     kPreparation,
     // Auxiliary tensors. Its contents mean nothing between runs.
     kArena,
@@ -28,16 +29,20 @@ struct Block {
   size_t bytes = 0;
   // Of an input or output.
   ir::DataType type = ir::DataType::kU8;
+  // Of weights: equal for equal contents, in any plan. And the jobs of the prepare phase that fill them.
+  Digest contents{};
+  std::vector<size_t> jobs{};
 };
 
 inline constexpr size_t kBlockAlignment = 128;
 
-// Host data that must be in a block before the Prepare stage.
+// Host data that must be in a block before the launches of its job.
 struct Upload {
   size_t block = 0;
   size_t offset = 0;
   size_t bytes = 0;
   std::shared_ptr<const void> data;
+  size_t job = 0;
 };
 
 // Any set of a plan's kernels, joined after its prelude, is a valid program. The name is made from a hash of
@@ -47,13 +52,18 @@ struct Kernel {
   std::string source;
 };
 
-// A one-dimensional launch. Its arguments are `blocks`, as buffers, and then `scalars`, as uints.
+// A one-dimensional launch. Its arguments are `blocks`, as buffers, and then `starts` and `scalars`, as
+// uints.
 struct Launch {
   size_t kernel = 0;
   std::vector<size_t> blocks;
+  // Inputs and outputs. The argument is the byte of its buffer at which that block starts.
+  std::vector<size_t> starts;
   std::vector<uint32_t> scalars;
   size_t groups = 1;
   size_t group_size = 1;
+  // In the prepare phase.
+  size_t job = 0;
 
   // For reports: the user's layers that it computes, how, and the least work and traffic that this takes.
   std::vector<std::string> layers;
@@ -62,7 +72,7 @@ struct Launch {
   double bytes = 0;
 };
 
-// For reports: a tensor that lives from one launch of the Run stage to another, with the kArena blocks laid
+// For reports: a tensor that lives from one launch of the run phase to another, with the kArena blocks laid
 // end to end.
 struct ArenaTensor {
   size_t first = 0;
@@ -83,6 +93,7 @@ struct Plan {
   std::vector<size_t> inputs;
   std::vector<size_t> outputs;
 
+  // Both in the order of their jobs.
   std::vector<Upload> uploads;
   std::vector<Launch> prepare;
   std::vector<Launch> run;

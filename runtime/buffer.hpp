@@ -36,7 +36,10 @@ class DeviceBuffer {
   virtual ~DeviceBuffer();
 
   const cl::Buffer& Memory() const { return *memory_; }
+  // The byte of Memory at which the contents start.
+  virtual size_t Start() const { return 0; }
   size_t Bytes() const { return bytes_; }
+  const std::shared_ptr<Queue>& SharedQueue() const { return queue_; }
   // Never 0 and never used again, unlike an address: kernel arguments are set when it changes.
   uint64_t Serial() const { return serial_; }
 

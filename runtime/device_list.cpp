@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <exception>
 #include <mutex>
+#include <utility>
 
 #include "runtime/opencl.hpp"
 #include "support/log.hpp"
@@ -11,51 +12,29 @@
 namespace clfuse {
 namespace {
 
-struct TypicalDevice {
-  DeviceFamily family;
-  std::string_view name;
-  int compute_units;
-  int max_group_size;
-  size_t local_memory_bytes;
-  int float_vector_width;
-};
-
-constexpr TypicalDevice kTypicalDevices[] = {
-    {DeviceFamily::kCpu, "cpu", 8, 4096, 32 << 10, 8},
-    {DeviceFamily::kNvidia, "nvidia", 132, 256, 48 << 10, 1},
-    {DeviceFamily::kMali, "mali", 4, 384, 32 << 10, 4},
-    {DeviceFamily::kAdreno, "adreno", 6, 1024, 32 << 10, 1},
-    {DeviceFamily::kOtherGpu, "other", 16, 256, 16 << 10, 1},
-};
-
 bool Mentions(std::string_view text, std::string_view lower_word) {
   return ToLower(text).find(lower_word) != std::string::npos;
 }
 
-DeviceFamily FamilyOf(const DeviceInfo& info) {
-  if (info.type == "cpu") return DeviceFamily::kCpu;
-  if (Mentions(info.vendor, "nvidia")) return DeviceFamily::kNvidia;
-  if (Mentions(info.name, "mali") || Mentions(info.name, "immortalis")) return DeviceFamily::kMali;
-  if (Mentions(info.name, "adreno") || Mentions(info.vendor, "qualcomm")) return DeviceFamily::kAdreno;
-  return DeviceFamily::kOtherGpu;
-}
-
 // NVIDIA lists no extension for its instructions: only the probe can tell.
-DotProduct DotProductOf(const DeviceInfo& info) {
-  if (FamilyOf(info) == DeviceFamily::kNvidia) return DotProduct::kNvidia;
+DotProduct DotProductOf(const DeviceInfo& info, const DeviceRow& row) {
+  if (row.takes_ptx) return DotProduct::kNvidia;
   if (info.Has("cl_arm_integer_dot_product_int8")) return DotProduct::kArm;
   return info.Has("cl_khr_integer_dot_product") ? DotProduct::kKhronos : DotProduct::kNone;
 }
 
 DeviceProfile ProfileOf(const cl::Device& device, const DeviceInfo& info) {
-  // NVIDIA's driver allows every kernel 256, whatever it says of the device.
-  const size_t family_limit = FamilyOf(info) == DeviceFamily::kNvidia ? 256 : 4096;
+  const DeviceRow& row =
+      info.type == "cpu" ? RowOf(DeviceFamily::kCpu) : RecognizeGpu(info.name, info.vendor);
+  const cl_uint units = Query<CL_DEVICE_MAX_COMPUTE_UNITS>(device);
   const size_t group_size = std::min({Query<CL_DEVICE_MAX_WORK_GROUP_SIZE>(device),
-                                      Query<CL_DEVICE_MAX_WORK_ITEM_SIZES>(device).at(0), family_limit});
+                                      Query<CL_DEVICE_MAX_WORK_ITEM_SIZES>(device).at(0),
+                                      static_cast<size_t>(row.most_group_size)});
   const cl_device_fp_config floats = Query<CL_DEVICE_SINGLE_FP_CONFIG>(device);
   return {
-      .family = FamilyOf(info),
-      .compute_units = std::max(1, static_cast<int>(Query<CL_DEVICE_MAX_COMPUTE_UNITS>(device))),
+      .family = row.family,
+      .compute_units = std::cmp_greater(units, row.most_compute_units) ? row.typical.compute_units
+                                                                       : std::max(1, static_cast<int>(units)),
       .max_group_size = static_cast<int>(group_size),
       .local_memory_bytes = static_cast<size_t>(Query<CL_DEVICE_LOCAL_MEM_SIZE>(device)),
       .max_argument_bytes = Query<CL_DEVICE_MAX_PARAMETER_SIZE>(device),
@@ -64,8 +43,9 @@ DeviceProfile ProfileOf(const cl::Device& device, const DeviceInfo& info) {
       .float_vector_width = std::max(1, static_cast<int>(Query<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(device))),
       .has_fma = (floats & CL_FP_FMA) != 0,
       .has_exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
-      .dot_product = DotProductOf(info),
-      .has_matrix_instructions = FamilyOf(info) == DeviceFamily::kNvidia,
+      .dot_product = DotProductOf(info, row),
+      .has_matrix_instructions = row.takes_ptx,
+      .has_long = !Mentions(Query<CL_DEVICE_PROFILE>(device), "embedded") || info.Has("cles_khr_int64"),
   };
 }
 
@@ -252,26 +232,20 @@ const DeviceInfo& SelectDevice(std::span<const DeviceInfo> devices, std::string_
                   selector, ListOf(devices)));
 }
 
-std::string_view NameOf(DeviceFamily family) {
-  for (const TypicalDevice& typical : kTypicalDevices) {
-    if (typical.family == family) return typical.name;
-  }
-  return "other";
-}
-
 DeviceProfile ProfileAs(const DeviceProfile& real, std::string_view family) {
   DeviceProfile profile = real;
-  for (const TypicalDevice& typical : kTypicalDevices) {
-    if (typical.name != family || typical.family == real.family) continue;
-    profile.family = typical.family;
+  for (const DeviceRow& row : DeviceRows()) {
+    if (row.name != family || row.family == real.family) continue;
+    const DeviceRow::Typical& typical = row.typical;
+    profile.family = row.family;
     profile.compute_units = typical.compute_units;
     profile.max_group_size = std::min(real.max_group_size, typical.max_group_size);
     profile.local_memory_bytes = std::min(real.local_memory_bytes, typical.local_memory_bytes);
     profile.float_vector_width = typical.float_vector_width;
     profile.has_matrix_instructions = false;
-    // Those two families mostly have a dot product, and their schedules for it should run anywhere too.
-    const bool has_dots = typical.family == DeviceFamily::kNvidia || typical.family == DeviceFamily::kMali;
-    if (has_dots && real.dot_product == DotProduct::kNone) profile.dot_product = DotProduct::kPortable;
+    // The family's schedules for its dot product should run anywhere too.
+    if (typical.has_dot_product && real.dot_product == DotProduct::kNone)
+      profile.dot_product = DotProduct::kPortable;
   }
   return profile;
 }

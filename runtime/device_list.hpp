@@ -60,9 +60,6 @@ std::vector<DeviceInfo> ListDevices(const Options& options = {});
 // Follows the option Device, and prefers a GPU among those that match. Throws NoDevice, listing what exists.
 const DeviceInfo& SelectDevice(std::span<const DeviceInfo> devices, std::string_view selector);
 
-// "cpu", "nvidia", "mali", "adreno" or "other".
-std::string_view NameOf(DeviceFamily family);
-
 // A typical device of the named family, within the limits of `real`. "auto" gives `real`.
 DeviceProfile ProfileAs(const DeviceProfile& real, std::string_view family);
 

@@ -20,13 +20,16 @@ struct Executable::Slot {
   };
 
   Block block;
-  std::unique_ptr<DeviceBuffer> owned;
+  std::shared_ptr<DeviceBuffer> owned;
+  // Whether `owned` came filled from the store.
+  bool is_shared = false;
   // Of an input or output, only during a run.
   DeviceBuffer* buffer = nullptr;
   // The buffer that `arguments` were last set to.
   uint64_t serial = 0;
-  // Those of the Run stage.
+  // Those of the run phase that take the buffer, and its start.
   std::vector<Argument> arguments;
+  std::vector<Argument> starts;
 
   DeviceAccess RunAccess() const {
     if (block.role == Block::Role::kOutput) return DeviceAccess::kWrite;
@@ -35,26 +38,48 @@ struct Executable::Slot {
 };
 
 Executable::Executable(const Plan& plan, const Programs& programs, std::shared_ptr<Queue> queue,
-                       Allocator& allocator, const Options& options)
+                       Allocator& allocator, const Options& options, WeightStore* weights)
     : queue_(std::move(queue)),
       flush_interval_(static_cast<size_t>(options.flush_interval)),
       inputs_(plan.inputs),
       outputs_(plan.outputs) {
+  const std::set<size_t> jobs = Allocate(plan, allocator, weights);
   for (const Block& block : plan.blocks) {
-    Slot& slot = slots_.emplace_back(Slot{.block = block});
-    if (block.role != Block::Role::kInput && block.role != Block::Role::kOutput) {
-      slot.owned = allocator.Allocate(std::max<size_t>(block.bytes, 1), Allocator::Usage::kDevice);
-      slot.buffer = slot.owned.get();
-    }
     if (options.poison && block.bytes > poison_.size()) poison_.resize(block.bytes, 0xFF);
   }
   for (const Launch& launch : plan.run) {
-    for (cl_uint i = 0; i < launch.blocks.size(); ++i) {
-      slots_.at(launch.blocks[i]).arguments.push_back({steps_.size(), i});
-    }
+    cl_uint index = 0;
+    for (const size_t block : launch.blocks) slots_.at(block).arguments.push_back({steps_.size(), index++});
+    for (const size_t block : launch.starts) slots_.at(block).starts.push_back({steps_.size(), index++});
     steps_.push_back(MakeStep(plan, launch, programs));
   }
-  Prepare(plan, programs);
+  Prepare(plan, programs, jobs);
+
+  if (weights == nullptr) return;
+  weights->ForgetUnused();
+  for (const Slot& slot : slots_) {
+    if (slot.block.role == Block::Role::kWeights) weights->Add(slot.block.contents, slot.owned);
+  }
+}
+
+std::set<size_t> Executable::Allocate(const Plan& plan, Allocator& allocator, const WeightStore* weights) {
+  std::set<size_t> jobs;
+  const auto allocate = [&](Slot& slot) {
+    slot.owned = allocator.Allocate(std::max<size_t>(slot.block.bytes, 1), Allocator::Usage::kDevice);
+    jobs.insert(slot.block.jobs.begin(), slot.block.jobs.end());
+  };
+  for (const Block& block : plan.blocks) {
+    Slot& slot = slots_.emplace_back(Slot{.block = block});
+    if (block.role == Block::Role::kWeights && weights != nullptr) slot.owned = weights->Find(block.contents);
+    slot.is_shared = slot.owned != nullptr;
+    if (block.role == Block::Role::kArena || (block.role == Block::Role::kWeights && !slot.is_shared))
+      allocate(slot);
+  }
+  for (Slot& slot : slots_) {
+    if (slot.block.role == Block::Role::kPreparation && !jobs.empty()) allocate(slot);
+    slot.buffer = slot.owned.get();
+  }
+  return jobs;
 }
 
 Executable::~Executable() { queue_->Drain(); }
@@ -68,21 +93,30 @@ Executable::Step Executable::MakeStep(const Plan& plan, const Launch& launch,
       Check(step.kernel.setArg(index, owned->Memory()), "binding a buffer");
     ++index;
   }
+  index += static_cast<cl_uint>(launch.starts.size());
   for (const uint32_t scalar : launch.scalars) Check(step.kernel.setArg(index++, scalar), "binding a scalar");
   return step;
 }
 
-void Executable::Prepare(const Plan& plan, const Programs& programs) {
+void Executable::Prepare(const Plan& plan, const Programs& programs, const std::set<size_t>& jobs) {
   for (const Slot& slot : slots_) {
     if (!slot.owned) continue;
     slot.owned->BeginUse(DeviceAccess::kReadWrite);
-    if (!poison_.empty()) slot.owned->Write(0, poison_.data(), slot.block.bytes);
+    if (!poison_.empty() && !slot.is_shared) slot.owned->Write(0, poison_.data(), slot.block.bytes);
   }
-  for (const Upload& upload : plan.uploads) {
-    slots_.at(upload.block).owned->Write(upload.offset, upload.data.get(), upload.bytes);
-  }
+  // The queue is in order, so a job may overwrite what the one before it has read.
   std::vector<Step> steps;
-  for (const Launch& launch : plan.prepare) Enqueue(steps.emplace_back(MakeStep(plan, launch, programs)));
+  auto upload = plan.uploads.begin();
+  auto launch = plan.prepare.begin();
+  for (const size_t job : jobs) {
+    for (; upload != plan.uploads.end() && upload->job <= job; ++upload) {
+      if (upload->job == job)
+        slots_.at(upload->block).owned->Write(upload->offset, upload->data.get(), upload->bytes);
+    }
+    for (; launch != plan.prepare.end() && launch->job <= job; ++launch) {
+      if (launch->job == job) Enqueue(steps.emplace_back(MakeStep(plan, *launch, programs)));
+    }
+  }
   for (const Slot& slot : slots_) {
     if (slot.owned) slot.owned->EndUse(DeviceAccess::kReadWrite);
   }
@@ -104,7 +138,12 @@ void Executable::Bind(const std::vector<size_t>& blocks, Buffers buffers) {
     if (slot.buffer->Bytes() < slot.block.bytes) {
       Fail("a buffer of {} bytes was given for a tensor of {}", slot.buffer->Bytes(), slot.block.bytes);
     }
+    const auto start = static_cast<cl_uint>(slot.buffer->Start());
+    if (start % SizeOf(slot.block.type) != 0)
+      Fail("a tensor of {} cannot start at byte {}", NameOf(slot.block.type), start);
     slot.serial = 0;
+    for (const auto [step, index] : slot.starts)
+      Check(steps_[step].kernel.setArg(index, start), "binding an offset");
     for (const auto [step, index] : slot.arguments) {
       Check(steps_[step].kernel.setArg(index, slot.buffer->Memory()), "binding an input or output");
     }

@@ -3,12 +3,14 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <set>
 #include <span>
 #include <vector>
 
 #include "compiler/plan.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/programs.hpp"
+#include "runtime/weight_store.hpp"
 
 namespace cl {
 class Event;
@@ -28,10 +30,11 @@ class Executable {
  public:
   using Buffers = std::span<DeviceBuffer* const>;
 
-  // Uploads the weights, runs the Prepare stage and waits, so it needs none of its arguments but the queue
-  // afterwards. `programs` has built the plan. Follows the options FlushInterval and Poison.
+  // Uploads and prepares those weights that `weights` lacks, adds them there, and waits, so it needs none of
+  // its arguments but the queue afterwards. `programs` has built the plan. Follows the options FlushInterval
+  // and Poison.
   Executable(const Plan& plan, const Programs& programs, std::shared_ptr<Queue> queue, Allocator& allocator,
-             const Options& options);
+             const Options& options, WeightStore* weights = nullptr);
   ~Executable();
 
   // Enqueues one inference: mapping an output waits for it. The buffers belong to the same queue, and may
@@ -51,7 +54,9 @@ class Executable {
   using Launcher = std::function<void(const Step&)>;
 
   Step MakeStep(const Plan& plan, const Launch& launch, const Programs& programs) const;
-  void Prepare(const Plan& plan, const Programs& programs);
+  // Returns the jobs of the prepare phase that fill the new blocks.
+  std::set<size_t> Allocate(const Plan& plan, Allocator& allocator, const WeightStore* weights);
+  void Prepare(const Plan& plan, const Programs& programs, const std::set<size_t>& jobs);
   void Bind(const std::vector<size_t>& blocks, Buffers buffers);
   // `launch` enqueues each step.
   void Submit(Buffers inputs, Buffers outputs, size_t repeats, const Launcher& launch);

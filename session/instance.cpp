@@ -52,8 +52,9 @@ Instance::~Instance() {
 
 void Instance::Prepare(const Plan& plan, bool has_new_kernels) {
   const auto lock = model_->LockQueue();
-  auto executable = std::make_unique<Executable>(plan, model_->programs_, model_->queue_,
-                                                 model_->memory_->GetAllocator(), model_->options_);
+  auto executable =
+      std::make_unique<Executable>(plan, model_->programs_, model_->queue_, model_->memory_->GetAllocator(),
+                                   model_->options_, &model_->weights_);
   model_->arena_.Reserve(arena_bytes_);
   // Drivers finish compiling a kernel at its first launch, and that time belongs to the load.
   if (has_new_kernels) {

@@ -10,15 +10,16 @@
 #include "memory/model_memory.hpp"
 #include "runtime/programs.hpp"
 #include "runtime/report.hpp"
+#include "runtime/weight_store.hpp"
 #include "session/shared_arena.hpp"
 
 namespace clfuse {
 
 class Tuner;
 
-// What all parts of one loaded model share: options, queue, memory, arena, kernels, tuner and the report. A
-// host makes one, and on it a Partition for each group of nodes that it takes, or an Instance if the group's
-// shapes never change. Those keep it alive. Thread-safe.
+// What all parts of one loaded model share: options, queue, memory, weights, arena, kernels, tuner and the
+// report. A host makes one, and on it a Partition for each group of nodes that it takes, or an Instance if
+// the group's shapes never change. Those keep it alive. Thread-safe.
 class Model {
  public:
   Model(std::shared_ptr<Device> device, Options options, const MemoryRequest& memory = {});
@@ -63,6 +64,7 @@ class Model {
   const std::shared_ptr<Queue> queue_;
   const std::shared_ptr<ModelMemory> memory_;
   SharedArena arena_;
+  WeightStore weights_;
   std::vector<DeclinedLayer> declined_;
   std::map<size_t, Report::Subgraph> reported_plans_;
   size_t plans_loaded_ = 0;

@@ -23,7 +23,7 @@ bool Uses(const std::vector<TaskGroup>& launches, TileSchedule::Kind kind) {
 // Correct rounding is free on a CPU. A GPU's fast math leaves it out, and corrects its quotients as the
 // devices without it do.
 DeviceProfile AsUsed(DeviceProfile device, bool fast_math) {
-  if (fast_math && device.family != DeviceFamily::kCpu) device.has_exact_division = false;
+  if (fast_math && !device.Row().runs_groups_serially) device.has_exact_division = false;
   return device;
 }
 
@@ -115,20 +115,24 @@ Plan Assemble(const std::vector<TaskGroup>& launches, Buffers buffers, const Int
   SetBuildSettings(launches, device, plan);
 
   BufferUses uses{interface.inputs, interface.outputs, {}, {}};
-  for (const Draft& draft : prepare) uses.prepare.push_back(draft.writer.UsedBuffers());
-  for (const Draft& draft : run) uses.run.push_back(draft.writer.UsedBuffers());
-  const std::map<int, Location> locations = PlaceInBlocks(buffers, uses, device, plan);
+  for (const Draft& draft : prepare) uses.prepare.push_back(&draft.writer);
+  for (const Draft& draft : run) uses.run.push_back(&draft.writer);
+  const Placement placement = PlaceInBlocks(buffers, uses, device, plan);
 
   std::map<std::string, size_t> kernel_numbers;
-  const auto finish = [&](Draft& draft) {
+  const auto finish = [&](Draft& draft, const std::map<int, Location>& locations) {
     Kernel kernel = draft.writer.Finish(locations, draft.launch);
     const auto [number, is_new] = kernel_numbers.emplace(kernel.name, plan.kernels.size());
     if (is_new) plan.kernels.push_back(std::move(kernel));
     draft.launch.kernel = number->second;
     return std::move(draft.launch);
   };
-  for (Draft& draft : prepare) plan.prepare.push_back(finish(draft));
-  for (Draft& draft : run) plan.run.push_back(finish(draft));
+  for (size_t job = 0; job < placement.jobs.size(); ++job) {
+    for (const size_t launch : placement.jobs[job].launches) {
+      plan.prepare.emplace_back(finish(prepare[launch], placement.jobs[job].locations)).job = job;
+    }
+  }
+  for (Draft& draft : run) plan.run.push_back(finish(draft, placement.locations));
   return plan;
 }
 

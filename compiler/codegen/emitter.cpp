@@ -101,7 +101,7 @@ std::string Emitter::Formula(const ir::Node& node, const std::vector<Value>& ope
       return Root(texts[0], width);
     case Op::kRoundToHalf:
       // A CPU's driver may convert lane by lane.
-      if (writer_.Device().family != DeviceFamily::kCpu) return FromHalves(ToHalves(texts[0], width), width);
+      if (!writer_.Device().Row().runs_groups_serially) return FromHalves(ToHalves(texts[0], width), width);
       return fmt::format("ROUND_TO_HALF({}, {})", texts[0], Suffix(width));
     case Op::kRoundToBfloat:
       return fmt::format("ROUND_TO_BFLOAT({}, {})", texts[0], Suffix(width));

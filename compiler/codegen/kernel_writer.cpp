@@ -50,10 +50,10 @@ const std::string& KernelWriter::NameOfVariable(int64_t number) const {
   return variables_.at(static_cast<size_t>(number - kStepVariable));
 }
 
-std::vector<int> KernelWriter::UsedBuffers() const {
-  std::vector<int> buffers;
-  std::ranges::transform(uses_, std::back_inserter(buffers), &Use::buffer);
-  return buffers;
+Digest KernelWriter::Fingerprint() const {
+  std::string text = fmt::format("{}{} {}", Body(), group_size_, fmt::join(arguments_, " "));
+  for (const Use& use : uses_) text += fmt::format(" {}+{}", NameOf(BufferAt(use.buffer).type), use.origin);
+  return Hash(text);
 }
 
 std::string KernelWriter::Body() const {
@@ -96,6 +96,10 @@ Kernel KernelWriter::Finish(const std::map<int, Location>& locations, Launch& la
     }
     std::string start = fmt::format("block{}", view - views.begin());
     const size_t offset = location.offset + ir::BytesOf(buffer.type, uses_[i].origin);
+    if (buffer.IsBoundary()) {
+      start += fmt::format(" + start{}", launch.starts.size());
+      launch.starts.push_back(location.block);
+    }
     if (!buffer.IsBoundary() || offset != 0) {
       start += fmt::format(" + a{}", scalars.size());
       scalars.push_back(static_cast<uint32_t>(offset));
@@ -104,13 +108,16 @@ Kernel KernelWriter::Finish(const std::map<int, Location>& locations, Launch& la
         fmt::format("{0} {1}* const b{2} = ({0} {1}*)({3});\n", space, StoredTypeName(buffer.type), i, start);
   }
 
+  for (size_t i = 0; i < launch.starts.size(); ++i) signature.push_back(fmt::format("uint start{}", i));
+  const auto fits = [&](size_t arguments) {
+    const size_t bytes = views.size() * sizeof(uint64_t) + (arguments - views.size()) * sizeof(uint32_t);
+    return arguments <= device_->MaxArguments() && bytes <= device_->max_argument_bytes;
+  };
+  Require(fits(signature.size()), "one layer needs {} buffers, more than the device takes", views.size());
   // Numbers for which the device has no more arguments go into the text.
-  const size_t pointer_bytes = views.size() * sizeof(uint64_t);
-  Require(pointer_bytes <= device_->max_argument_bytes,
-          "one layer needs {} buffers, more than the device takes", views.size());
   std::string constants;
   for (size_t i = 0; i < scalars.size(); ++i) {
-    if (pointer_bytes + (i + 1) * sizeof(uint32_t) <= device_->max_argument_bytes) {
+    if (fits(signature.size() + 1)) {
       signature.push_back(fmt::format("uint a{}", i));
       launch.scalars.push_back(scalars[i]);
     } else {

@@ -64,19 +64,21 @@ class KernelWriter {
 
   void AddPart(KernelPart part) { parts_.push_back(std::move(part)); }
 
-  // All buffers that the kernel touches.
-  std::vector<int> UsedBuffers() const;
-
-  // Returns the kernel, and sets the launch's arguments and sizes.
-  Kernel Finish(const std::map<int, Location>& locations, Launch& launch) const;
-
- private:
   struct Use {
     int buffer;
     int64_t origin;
     bool writes;
   };
+  // All buffers that the kernel touches.
+  const std::vector<Use>& Uses() const { return uses_; }
 
+  // Equal for kernels that do the same to the buffers of their Uses, wherever those lie.
+  Digest Fingerprint() const;
+
+  // Returns the kernel, and sets the launch's arguments and sizes.
+  Kernel Finish(const std::map<int, Location>& locations, Launch& launch) const;
+
+ private:
   std::string Body() const;
 
   const Buffers* buffers_;

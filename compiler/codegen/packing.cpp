@@ -91,7 +91,7 @@ std::optional<Expr> Packer::Pack(const Expr& load, const MatrixView& view, const
   if (places > ir::kMaxElements || packed.Bytes() > device_.max_allocation_bytes) return std::nullopt;
   const int id = buffers_.Add(std::move(packed));
 
-  const bool on_cpu = device_.family == DeviceFamily::kCpu;
+  const bool on_cpu = device_.Row().runs_groups_serially;
   const int repeats = on_cpu ? 4096 : 1;
   KernelWriter& writer =
       kernels_.emplace_back(buffers_, device_, on_cpu ? 1 : std::min(device_.max_group_size, 64));

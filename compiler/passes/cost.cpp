@@ -39,17 +39,7 @@ double WorkOfNode(const ir::Node& node) {
 }  // namespace
 
 Machine Machine::Of(const DeviceProfile& device) {
-  const double units = device.compute_units;
-  switch (device.family) {
-    case DeviceFamily::kCpu:
-      // Its contractions read the left operand without vectors.
-      return {units, 15000, 20, 25, 20, 16, 2};
-    case DeviceFamily::kMali:
-    case DeviceFamily::kAdreno:
-      return {units, 20000, 2000, 20, 15, 8, 8};
-    default:
-      return {units, 5000, 1000, 90, 15 * units, 8, 32};
-  }
+  return {device.Row().speeds, static_cast<double>(device.compute_units)};
 }
 
 double WorkOf(const std::vector<ir::Expr>& roots) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <set>
 #include <vector>
 
@@ -11,26 +12,16 @@ namespace clfuse {
 // Work is counted in float operations, with a load as this many.
 inline constexpr double kLoadWork = 4;
 
-// An expression of more work than this is an unrolled window, or as dear as one.
+// An expression of more work than this is an unrolled window, or as costly as one.
 inline constexpr double kWindowWork = 8 * kLoadWork;
 
-// Round figures for a family of devices. They only have to rank alternatives.
-struct Machine {
+// The speeds of one device.
+struct Machine : DeviceSpeeds {
   double units = 1;
-  double launch_ns = 0;
-  // From one stage of a kernel to the next.
-  double barrier_ns = 0;
-  // Of one compute unit, in a kernel that is not tiled.
-  double work_per_ns = 1;
-  // Of the whole device.
-  double bytes_per_ns = 1;
-  // The products that a tiled contraction makes of each operand that it reads.
-  double operand_reuse = 1;
-  // The same for a left operand that is computed into local memory first.
-  double chained_reuse = 1;
 
   static Machine Of(const DeviceProfile& device);
 
+  double TransferNs(double bytes) const { return bytes / (bytes_per_ns + bytes_per_ns_per_unit * units); }
   double SpreadNs(double work) const { return work / (work_per_ns * units); }
 };
 
@@ -53,8 +44,13 @@ inline constexpr size_t kMaxStageNodes = 1500;
 std::set<int> BoundaryOf(const Stage& stage, const Buffers& buffers, std::set<int> others = {});
 std::set<int> BoundaryOf(const Task& task, const Buffers& buffers, std::set<int> others = {});
 
-// The inputs and outputs that one kernel may touch. Each takes a pointer, and half of the room is for the
-// rest.
-inline size_t MaxBoundaryBuffers(const DeviceProfile& device) { return device.max_argument_bytes / 16; }
+// The inputs and outputs that one kernel may touch, and the large weights that it may take as blocks of their
+// own. Each of the first takes a pointer and a start. That leaves room for the arena and the small weights.
+inline size_t MaxBoundaryBuffers(const DeviceProfile& device) {
+  return std::min(device.max_argument_bytes / 16, device.MaxArguments() * 3 / 8);
+}
+inline size_t MaxWeightBlocks(const DeviceProfile& device) {
+  return std::min<size_t>(device.max_argument_bytes / 64, 16);
+}
 
 }  // namespace clfuse

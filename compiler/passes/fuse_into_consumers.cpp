@@ -50,7 +50,7 @@ class ConsumerFusion {
       if (!place || buffer.IsBoundary() || writer_counts_[store.buffer] > 1) return;
       formulas.emplace(store.buffer, Formula{*place, store.value});
       readers.insert(readers_[store.buffer].begin(), readers_[store.buffer].end());
-      saved_ns += 2 * static_cast<double>(buffer.Bytes()) / machine_.bytes_per_ns;
+      saved_ns += machine_.TransferNs(2 * static_cast<double>(buffer.Bytes()));
     }
 
     double evaluations = 0;
@@ -106,7 +106,7 @@ class ConsumerFusion {
       for (size_t axis = 0; axis < reader.shape.size(); ++axis) {
         if (!DependsOn(operand, static_cast<int>(axis))) sharers *= static_cast<double>(reader.shape[axis]);
       }
-      count += points * taps / std::min(sharers, chained ? machine_.chained_reuse : machine_.operand_reuse) *
+      count += points * taps / std::min(sharers, chained ? machine_.computed_reuse : machine_.operand_reuse) *
                CountLoads(ir::LoadsOf({operand}), formulas);
     }
     return count;

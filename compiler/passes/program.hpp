@@ -16,7 +16,7 @@ struct Buffer {
     kInput,
     kOutput,
     kConstant,
-    // Computed from constants by the Prepare stage.
+    // Computed from constants by the prepare phase.
     kPrepared,
     kAuxiliary,
   };

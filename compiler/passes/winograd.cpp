@@ -182,8 +182,7 @@ class WinogradForm {
 bool WinogradPays(const WindowProduct& product, const DeviceProfile& device) {
   // With fewer pixels, reading the larger weights takes what the products save.
   constexpr int64_t kFewestPixels = 16;
-  return device.family == DeviceFamily::kCpu &&
-         ir::ElementCount(product.shape) / product.shape[3] >= kFewestPixels;
+  return device.Row().winograd_pays && ir::ElementCount(product.shape) / product.shape[3] >= kFewestPixels;
 }
 
 void ApplyWinograd(std::vector<Stage>& stages, Buffers& buffers, const DeviceProfile& device,

@@ -68,7 +68,7 @@ std::string Features::Describe() const {
 }
 
 bool AdvisorSpeaksFor(const TileSchedule& tile, const DeviceProfile& device) {
-  return device.family == DeviceFamily::kNvidia && tile.kind != TileSchedule::Kind::kDots;
+  return device.Row().takes_ptx && tile.kind != TileSchedule::Kind::kDots;
 }
 
 float AdvisedCost(const Features& features) { return std::log(features.cycles) + NvidiaCorrection(features); }

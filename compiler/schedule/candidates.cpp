@@ -32,9 +32,9 @@ std::vector<int> MapTiles(const Stage& stage, int width, const Setting& setting)
       stage.Loads().size() < kWindowLoads) {
     return {1};
   }
-  if (setting.OnCpu() || setting.OnMobile()) return {2, 1, 4};
   const int64_t vectors_per_unit = ir::ElementCount(stage.shape) / width / setting.device.compute_units;
-  return vectors_per_unit >= 512 ? std::vector{2, 1, 4} : std::vector{1, 2};
+  return vectors_per_unit >= setting.device.Row().vectors_to_tile_maps ? std::vector{2, 1, 4}
+                                                                       : std::vector{1, 2};
 }
 
 std::vector<Schedule> MapSchedules(const Stage& stage, const Setting& setting) {
@@ -45,7 +45,7 @@ std::vector<Schedule> MapSchedules(const Stage& stage, const Setting& setting) {
       const double tile_work =
           WorkOf(stage) / static_cast<double>(ir::ElementCount(stage.shape)) * width * tile;
       const auto repeats =
-          static_cast<int>(setting.OnCpu() ? PowerOfTwoAtLeast(kCpuGroupWork / tile_work) : 1);
+          static_cast<int>(setting.IsSerial() ? PowerOfTwoAtLeast(kCpuGroupWork / tile_work) : 1);
       schedules.emplace_back(MapSchedule{width, tile, repeats, group_size});
     }
   }
@@ -55,7 +55,7 @@ std::vector<Schedule> MapSchedules(const Stage& stage, const Setting& setting) {
 Schedule ScatterSchedule(const Stage& stage, const Setting& setting) {
   const double point_work = WorkOf(stage) / static_cast<double>(ir::ElementCount(stage.shape));
   return MapSchedule{
-      .repeats = static_cast<int>(setting.OnCpu() ? PowerOfTwoAtLeast(kCpuGroupWork / point_work) : 1),
+      .repeats = static_cast<int>(setting.IsSerial() ? PowerOfTwoAtLeast(kCpuGroupWork / point_work) : 1),
       .group_size = setting.GroupSizes().front()};
 }
 
@@ -63,7 +63,7 @@ Schedule ScatterSchedule(const Stage& stage, const Setting& setting) {
 int64_t RowsPerGroup(const Task& task, double row_work, int group_size, const Setting& setting) {
   constexpr double kItemWork = 128;
   const int64_t to_be_busy =
-      PowerOfTwoAtLeast((setting.OnCpu() ? kCpuGroupWork : kItemWork * group_size) / row_work);
+      PowerOfTwoAtLeast((setting.IsSerial() ? kCpuGroupWork : kItemWork * group_size) / row_work);
   const int64_t to_spread = PowerOfTwoAtLeast(static_cast<double>(task.rows) / setting.device.compute_units);
   const Stage& first = task.stages.front();
   const int width = WidestVector(ir::ElementCount(first.shape), setting.MaxWidth());
@@ -80,7 +80,7 @@ std::vector<Schedule> RowSchedules(const Task& task, const Setting& setting) {
 
   // A few long rows have only their own work-items to hide the time of their loads.
   std::vector<int> group_sizes = setting.GroupSizes();
-  if (setting.group_size == 0 && !setting.OnCpu() && task.rows <= setting.device.compute_units) {
+  if (setting.group_size == 0 && !setting.IsSerial() && task.rows <= setting.device.compute_units) {
     const auto limit = std::bit_floor(static_cast<unsigned>(std::min(setting.device.max_group_size, 1024)));
     const auto large = static_cast<int>(std::min<int64_t>(PowerOfTwoAtLeast(row_work / 64), limit));
     if (large > std::ranges::max(group_sizes)) group_sizes.insert(group_sizes.begin(), large);
@@ -103,16 +103,16 @@ std::vector<Schedule> RowSchedules(const Task& task, const Setting& setting) {
 }  // namespace
 
 int Setting::MaxWidth() const {
-  return OnCpu() ? std::clamp(WidestVector(device.float_vector_width, 16), 4, 16) : 4;
+  return IsSerial() ? std::clamp(WidestVector(device.float_vector_width, 16), 4, 16) : 4;
 }
 
 std::vector<int> Setting::GroupSizes() const {
   if (group_size != 0) return {group_size};
-  if (OnCpu()) return {1};
+  if (IsSerial()) return {1};
   // Every work-item can pass one value of any type through local memory.
   const size_t limit =
       std::min(static_cast<size_t>(device.max_group_size), device.local_memory_bytes / sizeof(int64_t));
-  std::vector<int> sizes = OnMobile() ? std::vector{64, 128, 32} : std::vector{256, 128, 64};
+  std::vector<int> sizes(device.Row().group_sizes.begin(), device.Row().group_sizes.end());
   std::erase_if(sizes, [&](int size) { return static_cast<size_t>(size) > limit; });
   if (sizes.empty()) sizes.push_back(static_cast<int>(std::bit_floor(std::max<size_t>(limit, 1))));
   return sizes;

@@ -18,10 +18,7 @@ struct Setting {
   int group_size = 0;
   double share = 1;
 
-  bool OnCpu() const { return device.family == DeviceFamily::kCpu; }
-  bool OnMobile() const {
-    return device.family == DeviceFamily::kMali || device.family == DeviceFamily::kAdreno;
-  }
+  bool IsSerial() const { return device.Row().runs_groups_serially; }
   // The compute units that the task can count on.
   double Units() const { return std::max(device.compute_units * share, 1.0); }
   // The widest vector worth making.

@@ -83,7 +83,7 @@ class InPlaceFinder {
 std::vector<TaskGroup> GroupIntoLaunches(std::vector<Task> tasks, const Buffers& buffers,
                                          const DeviceProfile& device, bool side_by_side) {
   std::vector<TaskGroup> launches;
-  if (!side_by_side || device.family == DeviceFamily::kCpu) {
+  if (!side_by_side || device.Row().runs_groups_serially) {
     for (Task& task : tasks) launches.push_back({{std::move(task)}});
     return launches;
   }

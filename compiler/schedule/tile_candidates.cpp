@@ -38,7 +38,7 @@ class TileEnumerator {
   }
 
   std::vector<Schedule> Rank() {
-    if (setting_.OnCpu()) {
+    if (setting_.IsSerial()) {
       AddForCpu();
     } else {
       for (const int group_size : setting_.GroupSizes()) AddForGpu(group_size);
@@ -89,7 +89,7 @@ class TileEnumerator {
   }
 
   void AddForGpu(int group_size) {
-    const int max_vectors_of_sums = setting_.OnMobile() ? 4 : 16;
+    const int max_vectors_of_sums = setting_.device.Row().vectors_of_sums;
     for (const int rows : {1, 2, 4, 7, 8}) {
       if (Wasteful(rows, problem_.rows) || (rows == 7 && problem_.rows % rows != 0)) continue;
       for (const int vectors : {1, 2, 4}) {
@@ -120,7 +120,9 @@ class TileEnumerator {
     AddDirect(tile, Kind::kRegisters, depth, depth * (tile.rows + tile.width * tile.vectors));
     // Staging pays where several work-items want each operand, and local memory is really faster.
     const bool lhs_is_dear = problem_.lhs_work > kWindowWork;
-    if (setting_.OnMobile() || tile.items < 2 || (matrix_depth_ != 0 && !lhs_is_dear)) return;
+    if (!setting_.device.Row().has_fast_local_memory || tile.items < 2 ||
+        (matrix_depth_ != 0 && !lhs_is_dear))
+      return;
     AddDirect(tile, Kind::kChained, depth, 4 * (tile.rows / 2 + tile.width * tile.vectors));
     if (tile.items >= 4 && tile.bands >= 2 && !lhs_is_dear) AddStaged(tile, depth);
   }
@@ -133,7 +135,7 @@ class TileEnumerator {
     const int64_t steps = CeilDiv(problem_.depth, tile.StepDepth());
     if (Wasteful(tile.split, steps)) return;
     const auto turns = static_cast<int>(std::min<int64_t>(CeilDiv(steps, tile.split), 8));
-    tile.unroll = setting_.OnMobile() ? 1 : std::clamp(kWordsInFlight / words, 1, turns);
+    tile.unroll = !setting_.device.Row().unrolls_k ? 1 : std::clamp(kWordsInFlight / words, 1, turns);
     Add(tile);
   }
 

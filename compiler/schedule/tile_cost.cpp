@@ -135,8 +135,9 @@ double DesktopCost::Total() const {
 }
 
 double EstimateCycles(const TileProblem& problem, const TileSchedule& tile, const Setting& setting) {
-  if (setting.OnCpu()) return Waves(problem, tile, setting) * CpuCycles(problem, tile);
-  if (setting.OnMobile()) return MobileCycles(problem, tile, Waves(problem, tile, setting));
+  const TileModel model = setting.device.Row().tile_model;
+  if (model == TileModel::kVectorRegisters) return Waves(problem, tile, setting) * CpuCycles(problem, tile);
+  if (model == TileModel::kSmallCores) return MobileCycles(problem, tile, Waves(problem, tile, setting));
   return DesktopCost::Of(problem, tile, setting).Total();
 }
 

@@ -102,7 +102,7 @@ TEST_CASE("a value that may wrap around is not simplified as an index") {
 
 TEST_CASE("tensors past the limits are refused before they cost anything") {
   Graph graph;
-  CHECK_THROWS_AS(graph.AddInput({3, 0}, DataType::kF32), Unsupported);
+  CHECK_THROWS_AS(graph.AddInput({3, -1}, DataType::kF32), Unsupported);
   CHECK_THROWS_AS(graph.AddInput({1 << 30, 1 << 30, 1 << 30}, DataType::kU8), Unsupported);
   CHECK(graph.Tensors().empty());
 }

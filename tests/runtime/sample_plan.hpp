@@ -28,7 +28,7 @@ inline Plan SamplePlan() {
       .blocks = {{kInput, kBytes, ir::DataType::kF32},
                  {kOutput, kBytes, ir::DataType::kF32},
                  {kPreparation, kBytes},
-                 {kWeights, kBytes},
+                 {.role = kWeights, .bytes = kBytes, .jobs = {0}},
                  {kArena, kBytes}},
       .inputs = {0},
       .outputs = {1},
