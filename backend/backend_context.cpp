@@ -5,6 +5,7 @@
 
 #include "backend/host_options.hpp"
 #include "backend/recording_support.hpp"
+#include "compiler/compile.hpp"
 #include "support/error.hpp"
 #include "workloads/subgraph.hpp"
 
@@ -68,6 +69,20 @@ std::string WhyUnavailable() {
   }
   if (!Live().states.empty()) return Live().states.back()->choice.no_device_reason;
   return fmt::format("no Arm NN runtime has accepted {}: {}", kBackendId, kRejectionAdvice);
+}
+
+void RequireSomeDeviceFits(const ir::Graph& graph) {
+  const std::lock_guard lock(Live().mutex);
+  std::string reason;
+  for (const RuntimeState* state : Live().states) {
+    if (!state->choice.device) continue;
+    try {
+      return RequireDeviceFits(graph, state->choice.device->Info().profile);
+    } catch (const Unsupported& refusal) {
+      reason = refusal.what();
+    }
+  }
+  Require(reason.empty(), "{}", reason);
 }
 
 std::shared_ptr<const RuntimeState> ClaimLoadingRuntime() {

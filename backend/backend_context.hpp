@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "compiler/ir/graph.hpp"
 #include "session/device_choice.hpp"
 #include "support/options.hpp"
 
@@ -36,6 +37,9 @@ class BackendContext : public armnn::IBackendContext {
 
 // Why no layer can be taken, or "" if some live runtime has a device.
 std::string WhyUnavailable();
+
+// Throws Unsupported if no live runtime has a device that can compute `graph`.
+void RequireSomeDeviceFits(const ir::Graph& graph);
 
 // The runtime that is loading a network on this thread, which has a device; once for each load. Otherwise
 // throws.

@@ -59,6 +59,7 @@ armnn::OptimizationViews SubstituteSubgraph(const armnn::SubgraphView& view,
     const std::string unavailable = WhyUnavailable();
     Require(unavailable.empty(), "{}", unavailable);
     subgraph->graph = LowerSubgraph(view, HasPermutedWeights(view));
+    RequireSomeDeviceFits(subgraph->graph);
   } catch (const Unsupported& refusal) {
     DeclineView(view, refusal.what());
     views.AddFailedSubgraph(armnn::SubgraphView(view));

@@ -12,6 +12,7 @@ namespace {
 
 constexpr int kDeviceNotFound = -1;
 constexpr int kOutOfResources = -5;
+constexpr uint32_t kExtensionsQuery = 0x1030;
 
 // Runs a network that prefers GpuAcc, and checks that the report puts it elsewhere.
 void CheckFallsBack() {
@@ -70,6 +71,25 @@ TEST_CASE("without a device, a match or a context the network runs on the next b
   check("CL_OUT_OF_RESOURCES (-5) while opening");
   const ScopedVariables selector(std::map<std::string, std::string>{{"CLFUSE_DEVICE", "no such device"}});
   check("one of: 0: ");
+}
+
+TEST_CASE("a layer that needs 64-bit integers goes to the next backend on a device without them") {
+  TestDriver driver("poor");
+  driver.SetInfo(kExtensionsQuery, std::string("cl_khr_byte_addressable_store"));
+  Network network;
+  const Value x = network.Input(Data::Of(Info({1, 3}), {-1, 5, 2}));
+  const Value rectified = network.Activation(x, armnn::ActivationFunction::ReLu);
+  armnn::ArgMinMaxDescriptor largest;
+  largest.m_Function = armnn::ArgMinMaxFunction::Max;
+  largest.m_Axis = 1;
+  network.Expect(
+      network.Add(network->AddArgMinMaxLayer(largest), {rectified}, Info({1}, armnn::DataType::Signed64)),
+      {1});
+
+  Session session(network, {.backends = {"GpuAcc", "CpuRef"}});
+  CheckOutputs(network, session.Run());
+  const nlohmann::json report = nlohmann::json::parse(session.Report());
+  CHECK_CONTAINS(report["declined"][0]["reason"].get<std::string>(), "64-bit integers");
 }
 
 TEST_CASE("a runtime without a device refuses a network that another runtime's device let us accept") {
