@@ -20,8 +20,6 @@ constexpr int kShortlistRounds = 3;
 // One timing repeats a candidate until it has run about this long.
 constexpr double kTimingMicroseconds = 2000;
 constexpr double kMostRepeats = 31;
-// What the host pays for each further launch, which the device's clock does not see.
-constexpr double kLaunchMicroseconds = 5;
 // A smaller gain is noise.
 constexpr double kRequiredRatio = 0.97;
 
@@ -77,10 +75,12 @@ class Testbed {
         static_cast<size_t>(std::clamp(kTimingMicroseconds / std::max(estimate, 1.0), 2.0, kMostRepeats));
     if (!queue_->Profiles()) return TimeByHost(executable, repeats);
     spin_kernel_.Enqueue();
+    // What each further launch costs, which the device's clock does not see.
+    const double overhead = queue_->GetDevice().Info().profile.Row().speeds.launch_ns / 1e3;
     std::vector<double> totals;
     for (const std::vector<LaunchTime>& round : executable.Time(inputs_, outputs_, repeats)) {
-      double& total = totals.emplace_back(-kLaunchMicroseconds);
-      for (const LaunchTime& launch : round) total += launch.duration + kLaunchMicroseconds;
+      double& total = totals.emplace_back(-overhead);
+      for (const LaunchTime& launch : round) total += launch.duration + overhead;
     }
     std::sort(totals.begin(), totals.end());
     const double median = totals[(totals.size() - 1) / 2];
