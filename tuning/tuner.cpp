@@ -66,6 +66,10 @@ Tuner::Tuner(std::shared_ptr<Device> device, const Options& options)
 std::set<std::string> Tuner::ReadResults() try {
   if (path_.empty()) return {};
   TuningFile file = ParseTuningFile(ReadFile(path_), device_name_);
+  if (!file.damaged_lines.empty()) {
+    WarnOnce(fmt::format("ignoring damaged lines of the tuning file {}: {} in all, the first of them line {}",
+                         path_, file.damaged_lines.size(), file.damaged_lines.front()));
+  }
   file.results.merge(stored_);
   stored_ = std::move(file.results);
   return file.other_devices;

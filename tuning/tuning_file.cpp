@@ -52,6 +52,15 @@ std::vector<std::string> FieldsOf(std::string_view line) {
           numbers[2]};
 }
 
+std::optional<TuningResult> ResultOf(const std::vector<std::string>& fields) {
+  if (fields.empty()) return std::nullopt;
+  const std::optional<int> level = ParseNumber<int>(fields[kLevel]);
+  const std::optional<double> time = ParseMicroseconds(fields[kTime]);
+  const std::optional<double> default_time = ParseMicroseconds(fields[kDefaultTime]);
+  if (fields[kTag] != kTuningTag || !level || !time || !default_time) return std::nullopt;
+  return TuningResult{fields[kKey], fields[kSchedule], *level, *time, *default_time};
+}
+
 }  // namespace
 
 std::string FormatTuningLine(std::string_view device, const TuningResult& result) {
@@ -62,15 +71,16 @@ std::string FormatTuningLine(std::string_view device, const TuningResult& result
 TuningFile ParseTuningFile(std::string_view text, std::string_view device) {
   const std::string wanted = Join(WordsOf(device), " ");
   TuningFile file;
-  for (const std::string_view line : Split(text, '\n')) {
-    const std::vector<std::string> fields = FieldsOf(Trim(WithoutByteOrderMark(line)));
-    if (fields.empty() || fields[kTag] != kTuningTag) continue;
-    const std::optional<int> level = ParseNumber<int>(fields[kLevel]);
-    const std::optional<double> time = ParseMicroseconds(fields[kTime]);
-    const std::optional<double> default_time = ParseMicroseconds(fields[kDefaultTime]);
-    if (!level || !time || !default_time) continue;
-    if (fields[kDevice] == wanted) {
-      file.results[fields[kKey]] = {fields[kKey], fields[kSchedule], *level, *time, *default_time};
+  const std::vector<std::string_view> lines = Split(text, '\n');
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const std::string_view line = Trim(WithoutByteOrderMark(lines[i]));
+    if (!line.starts_with(kTuningTag)) continue;
+    const std::vector<std::string> fields = FieldsOf(line);
+    const std::optional<TuningResult> result = ResultOf(fields);
+    if (!result) {
+      file.damaged_lines.push_back(i + 1);
+    } else if (fields[kDevice] == wanted) {
+      file.results[result->key] = *result;
     } else {
       file.other_devices.insert(fields[kDevice]);
     }

@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "runtime/report.hpp"
 
@@ -17,6 +18,8 @@ struct TuningFile {
   TuningResults results;
   // The other devices that it has results of.
   std::set<std::string> other_devices;
+  // The numbers, from 1, of the lines that begin as results do and cannot be read.
+  std::vector<size_t> damaged_lines;
 };
 
 // One line, without its end. docs/formats.md describes it.

@@ -101,6 +101,8 @@ TEST_CASE("a tuning file that will have no effect draws a warning that says why"
   CHECK_CONTAINS(warning(0), R"(no result for "Mali-G710 r0p0", only for "Mali-G52")");
   AppendLine(folder / "tuning", FormatTuningLine("Mali-G710 r0p0", {"a", "fast"}));
   CHECK(warning(0) == "");
+  AppendLine(folder / "tuning", "clfuse-tuning-1\tMali-G710 r0p0\tb\tdirect\t1\t8,19\t11,26");
+  CHECK_CONTAINS(warning(0), "1 in all, the first of them line 4");
 }
 
 TEST_CASE(
