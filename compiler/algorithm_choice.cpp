@@ -46,13 +46,13 @@ bool ChoosesWinograd(const WindowProduct& product, const DeviceProfile& device, 
 
   const std::string key = fmt::format("window_{}x{}_{}", fmt::join(product.shape, "x"),
                                       product.input_channels, NameOf(product.type));
-  std::vector<std::string> candidates = {"direct", "winograd"};
+  std::vector<Candidate> candidates = {Algorithm::kDirect, Algorithm::kWinograd};
   if (by_rule) std::swap(candidates[0], candidates[1]);
   const auto trial = [&](size_t candidate) {
     FixedPick pick(key, candidate);
     return Compile(PlainConvolution(product), device, {.fast_math = true, .chooser = &pick});
   };
-  return candidates.at(chooser->Choose({key, candidates, trial})) == "winograd";
+  return candidates.at(chooser->Choose({key, candidates, trial})) == Candidate(Algorithm::kWinograd);
 }
 
 }  // namespace clfuse

@@ -6,9 +6,11 @@
 #include "compiler/codegen/assemble.hpp"
 #include "compiler/ir/verifier.hpp"
 #include "compiler/passes/cost.hpp"
+#include "compiler/passes/from_graph.hpp"
 #include "compiler/passes/fusion.hpp"
+#include "compiler/passes/layouts.hpp"
+#include "compiler/passes/shared_kernels.hpp"
 #include "compiler/passes/split_reductions.hpp"
-#include "compiler/passes/stages.hpp"
 #include "compiler/passes/tasks.hpp"
 #include "compiler/schedule/advisor.hpp"
 #include "compiler/trial.hpp"
@@ -21,6 +23,7 @@ std::vector<Task> Fuse(const ir::Graph& graph, Buffers& buffers, const DevicePro
                        const CompileOptions& options) {
   std::vector<Stage> stages = StagesOf(graph, buffers, options.fuse);
   RemoveDeadStores(stages, buffers);
+  ChooseLayouts(graph, stages, buffers);
   if (options.fast_math) {
     ApplyWinograd(stages, buffers, device, [&](const WindowProduct& product) {
       return ChoosesWinograd(product, device, options.chooser);
@@ -36,50 +39,52 @@ std::vector<Task> Fuse(const ir::Graph& graph, Buffers& buffers, const DevicePro
   SplitLongReductions(stages, buffers, device);
   std::vector<Task> tasks = FormTasks(std::move(stages), buffers, device, options.fuse);
   FoldScanStorage(tasks, buffers);
+  ShareKernelsOfTinyMaps(tasks, device);
   return tasks;
 }
 
 // Lets the chooser pick among `schedules` for one task of the launch.
 Schedule Ask(ScheduleChooser& chooser, const TaskGroup& launch, size_t part,
              const std::vector<Schedule>& schedules, const std::vector<TaskGroup>& earlier,
-             const Setting& setting) {
+             const ScheduleContext& context) {
   const Task& task = launch[part].task;
-  ScheduleChoice choice{.key = KeyOf(task, setting), .candidates = {}, .trial = [&](size_t candidate) {
+  ScheduleChoice choice{.key = KeyOf(task, context),
+                        .candidates = {schedules.begin(), schedules.end()},
+                        .trial = [&](size_t candidate) {
                           TaskGroup trial = launch;
                           trial[part].schedule = schedules.at(candidate);
-                          return TrialPlan(trial, earlier, setting);
+                          return TrialPlan(trial, earlier, context);
                         }};
-  std::ranges::transform(schedules, std::back_inserter(choice.candidates), Describe);
   if (std::holds_alternative<TileSchedule>(schedules.front())) {
     choice.features = [&](size_t candidate) {
-      const TileProblem problem = TileProblem::Of(task.stages.front(), setting.buffers);
-      return Features::Of(problem, std::get<TileSchedule>(schedules.at(candidate)), setting).Describe();
+      const TileProblem problem = TileProblem::Of(task.stages.front(), context.buffers);
+      return Features::Of(problem, std::get<TileSchedule>(schedules.at(candidate)), context).Describe();
     };
   }
   return schedules.at(chooser.Choose(choice));
 }
 
-void ChooseSchedules(TaskGroup& launch, const std::vector<TaskGroup>& earlier, Setting setting,
+void ChooseSchedules(TaskGroup& launch, const std::vector<TaskGroup>& earlier, ScheduleContext context,
                      ScheduleChooser* chooser) {
-  const Machine machine = Machine::Of(setting.device);
+  const Machine machine = Machine::Of(context.device);
   const auto busy_ns = [&](const ScheduledTask& scheduled) {
     return LaunchAloneNs(scheduled.task.stages.front(), machine) - machine.launch_ns;
   };
   double total_ns = 0;
   for (const ScheduledTask& scheduled : launch) total_ns += busy_ns(scheduled);
-  if (launch.size() > 1) setting.group_size = setting.GroupSizes().front();
+  if (launch.size() > 1) context.group_size = context.GroupSizes().front();
   // Work-groups start in order, so the longest task goes first.
   std::ranges::stable_sort(launch, std::greater{}, busy_ns);
 
   std::vector<std::vector<Schedule>> ranked;
   for (ScheduledTask& scheduled : launch) {
-    setting.share = busy_ns(scheduled) / total_ns;
-    scheduled.schedule = ranked.emplace_back(RankSchedules(scheduled.task, setting)).front();
+    context.share = busy_ns(scheduled) / total_ns;
+    scheduled.schedule = ranked.emplace_back(RankSchedules(scheduled.task, context)).front();
   }
   for (size_t part = 0; chooser != nullptr && part < launch.size(); ++part) {
     if (launch[part].task.Prepares() || ranked[part].size() == 1) continue;
-    setting.share = busy_ns(launch[part]) / total_ns;
-    launch[part].schedule = Ask(*chooser, launch, part, ranked[part], earlier, setting);
+    context.share = busy_ns(launch[part]) / total_ns;
+    launch[part].schedule = Ask(*chooser, launch, part, ranked[part], earlier, context);
   }
 }
 

@@ -11,12 +11,12 @@
 
 namespace clfuse {
 
-std::string KeyOf(const Task& task, const Setting& setting) {
-  std::string content = fmt::format("{} {} {} {:.2f} {}", task.rows, task.steps, setting.group_size,
-                                    setting.share, setting.fast_math);
+std::string KeyOf(const Task& task, const ScheduleContext& context) {
+  std::string content = fmt::format("{} {} {} {:.2f} {}", task.rows, task.steps, context.group_size,
+                                    context.share, context.fast_math);
   std::map<int, int> numbers;
   const auto renumber = [&](int id) {
-    const Buffer& buffer = setting.buffers[id];
+    const Buffer& buffer = context.buffers[id];
     const auto [number, is_new] = numbers.emplace(id, numbers.size());
     if (is_new)
       content +=
@@ -27,14 +27,14 @@ std::string KeyOf(const Task& task, const Setting& setting) {
     if (expr->op == ir::Op::kParameter) return Convert(ir::Parameter(0), expr->type);
     if (expr->op == ir::Op::kRoundToHalf) return expr->operands[0];
     if (expr->op != ir::Op::kLoad) return std::nullopt;
-    return Load(renumber(TensorOf(expr)), setting.buffers[TensorOf(expr)].type, expr->operands);
+    return Load(renumber(TensorOf(expr)), context.buffers[TensorOf(expr)].type, expr->operands);
   });
   for (Stage stage : task.stages) {
     stage.Rewrite(anonymizer);
     content += fmt::format(" [{}][{}]", fmt::join(stage.shape, ","), fmt::join(stage.Extents(), ","));
     for (const ir::Expr& operand : stage.CoreExpressions()) content += ToHex(operand->digest);
     for (const Store& store : stage.stores) {
-      content += ToHex(store.value->digest) + ToHex(setting.buffers.AddressOf(store)->digest);
+      content += ToHex(store.value->digest) + ToHex(context.buffers.AddressOf(store)->digest);
       content += std::to_string(renumber(store.buffer));
     }
   }
@@ -44,12 +44,12 @@ std::string KeyOf(const Task& task, const Setting& setting) {
   if (task.stages.size() > 1 || !std::holds_alternative<ir::Contraction>(first.core)) {
     return fmt::format("{}_{}_{}", first.IsMap() ? "map" : "rows", fmt::join(first.shape, "x"), hash);
   }
-  const TileProblem problem = TileProblem::Of(first, setting.buffers);
-  return fmt::format("contract_{}x{}x{}x{}_{}", problem.batches, problem.rows, problem.columns, problem.depth,
-                     hash);
+  const TileProblem problem = TileProblem::Of(first, context.buffers);
+  return fmt::format("contract_{}x{}x{}x{}_{}", problem.batches, problem.m, problem.n, problem.k, hash);
 }
 
-Plan TrialPlan(const TaskGroup& trial, const std::vector<TaskGroup>& earlier, const Setting& setting) {
+Plan TrialPlan(const TaskGroup& trial, const std::vector<TaskGroup>& earlier,
+               const ScheduleContext& context) {
   Task whole;
   for (const ScheduledTask& part : trial)
     std::ranges::copy(part.task.stages, std::back_inserter(whole.stages));
@@ -66,7 +66,7 @@ Plan TrialPlan(const TaskGroup& trial, const std::vector<TaskGroup>& earlier, co
 
   static const std::vector<std::string> kNoLayers;
   Interface interface { {}, whole.Writes(), kNoLayers };
-  Buffers buffers = setting.buffers;
+  Buffers buffers = context.buffers;
   for (const int id : interface.outputs) buffers[id].kind = Buffer::Kind::kOutput;
   for (const int id : reads) {
     if (buffers[id].IsFixed() || std::ranges::binary_search(interface.outputs, id)) continue;
@@ -78,7 +78,7 @@ Plan TrialPlan(const TaskGroup& trial, const std::vector<TaskGroup>& earlier, co
       for (Stage& stage : part.task.stages) stage.layers.clear();
     }
   }
-  return Assemble(launches, std::move(buffers), interface, setting.device, setting.fast_math);
+  return Assemble(launches, std::move(buffers), interface, context.device, context.fast_math);
 }
 
 }  // namespace clfuse

@@ -66,19 +66,20 @@ ir::Graph ProbeGraph(ir::DataType type) {
   return graph;
 }
 
-class SkeletonChooser : public ScheduleChooser {
+class InstructionChooser : public ScheduleChooser {
  public:
-  explicit SkeletonChooser(std::string_view skeleton) : skeleton_(skeleton) {}
+  explicit InstructionChooser(Instruction instruction) : instruction_(instruction) {}
 
   size_t Choose(const ScheduleChoice& choice) override {
-    const auto found = std::ranges::find_if(
-        choice.candidates, [&](const std::string& text) { return text.starts_with(skeleton_); });
+    const auto found = std::ranges::find_if(choice.candidates, [&](const Candidate& candidate) {
+      return TileOf(candidate) != nullptr && TileOf(candidate)->instruction == instruction_;
+    });
     if (found == choice.candidates.end()) Fail("no schedule uses them");
     return static_cast<size_t>(found - choice.candidates.begin());
   }
 
  private:
-  std::string_view skeleton_;
+  Instruction instruction_;
 };
 
 // Says what is wrong with the instructions, or "". Throws for trouble that may pass, such as a lack of
@@ -137,23 +138,24 @@ void RequireWorking(const std::shared_ptr<Device>& device, const Plan& plan, ir:
 
 DeviceProfile ProbeInstructions(const std::shared_ptr<Device>& device, DeviceProfile profile,
                                 ProgramCache& cache) {
-  const auto works = [&](std::string_view skeleton, ir::DataType type) {
+  const auto works = [&](Instruction instruction, ir::DataType type) {
     try {
-      SkeletonChooser chooser(skeleton);
+      InstructionChooser chooser(instruction);
       RequireWorking(device, Compile(ProbeGraph(type), profile, {.fast_math = true, .chooser = &chooser}),
                      type, cache);
       return true;
     } catch (const Error& error) {
-      Log(LogLevel::kInfo, "not using the device's \"{}\" instructions for {}: {}", skeleton, NameOf(type),
-          error.what());
+      Log(LogLevel::kInfo, "not using the device's {} instructions for {}: {}",
+          instruction == Instruction::kDot ? "dot" : "matrix", NameOf(type), error.what());
       return false;
     }
   };
   const bool has_dots =
       profile.dot_product != DotProduct::kNone && profile.dot_product != DotProduct::kPortable;
-  if (has_dots && !works("dots", ir::DataType::kS8)) profile.dot_product = DotProduct::kNone;
-  profile.has_matrix_instructions = profile.has_matrix_instructions && works("matrix", ir::DataType::kF16) &&
-                                    works("matrix", ir::DataType::kF32);
+  if (has_dots && !works(Instruction::kDot, ir::DataType::kS8)) profile.dot_product = DotProduct::kNone;
+  profile.has_matrix_instructions = profile.has_matrix_instructions &&
+                                    works(Instruction::kMma, ir::DataType::kF16) &&
+                                    works(Instruction::kMma, ir::DataType::kF32);
   return profile;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler/schedule/schedule_text.hpp"
 #include "runtime/executable.hpp"
 #include "support/log.hpp"
 #include "support/stopwatch.hpp"
@@ -143,7 +144,8 @@ bool Attempt(const ScheduleChoice& choice, size_t candidate, const std::function
     return true;
   } catch (const Error& error) {
     if (candidate == 0) throw;
-    Log(LogLevel::kInfo, "skipping {} for {}: {}", choice.candidates[candidate], choice.key, error.what());
+    Log(LogLevel::kInfo, "skipping {} for {}: {}", Describe(choice.candidates[candidate]), choice.key,
+        error.what());
     return false;
   }
 }

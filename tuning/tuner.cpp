@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <mutex>
 
+#include "compiler/schedule/schedule_text.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -110,7 +111,8 @@ void Tuner::LogStoredResults() const {
 std::optional<size_t> Tuner::StoredPick(const ScheduleChoice& choice) const {
   const auto result = stored_.find(choice.key);
   if (result == stored_.end() || result->second.level < options_.tuning_level) return std::nullopt;
-  const auto found = std::find(choice.candidates.begin(), choice.candidates.end(), result->second.schedule);
+  const auto found =
+      std::find(choice.candidates.begin(), choice.candidates.end(), ParseCandidate(result->second.schedule));
   if (found == choice.candidates.end()) return std::nullopt;
   return found - choice.candidates.begin();
 }
@@ -148,11 +150,11 @@ void Tuner::Tune(const ScheduleChoice& choice) {
   }
   for (const auto& [candidate, microseconds] : measured.microseconds) {
     Append(options_.tuning_log, fmt::format("clfuse-tuning-log-1\t{}\t{}\t{:.3f}\t{}\t{}", choice.key,
-                                            choice.candidates[candidate], microseconds, device_name_,
-                                            choice.features ? choice.features(candidate) : ""));
+                                            Describe(choice.candidates[candidate]), microseconds,
+                                            device_name_, choice.features ? choice.features(candidate) : ""));
   }
   const TuningResult& result =
-      stored_[choice.key] = {choice.key, choice.candidates[measured.fastest], options_.tuning_level,
+      stored_[choice.key] = {choice.key, Describe(choice.candidates[measured.fastest]), options_.tuning_level,
                              measured.microseconds.at(measured.fastest), measured.microseconds.at(0)};
   Append(path_, FormatTuningLine(device_name_, result));
   ++tuned_now_;

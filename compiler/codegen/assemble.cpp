@@ -7,15 +7,17 @@
 #include "compiler/codegen/placement.hpp"
 #include "compiler/codegen/skeleton.hpp"
 #include "compiler/kernels/prelude.cl.hpp"
+#include "compiler/schedule/launch_limit.hpp"
+#include "compiler/schedule/schedule_text.hpp"
 
 namespace clfuse {
 namespace {
 
-bool Uses(const std::vector<TaskGroup>& launches, TileSchedule::Kind kind) {
+bool Uses(const std::vector<TaskGroup>& launches, Instruction instruction) {
   return std::ranges::any_of(launches, [&](const TaskGroup& group) {
     return std::ranges::any_of(group, [&](const ScheduledTask& task) {
       const auto* tile = std::get_if<TileSchedule>(&task.schedule);
-      return tile != nullptr && tile->kind == kind;
+      return tile != nullptr && tile->instruction == instruction;
     });
   });
 }
@@ -28,8 +30,8 @@ DeviceProfile AsUsed(DeviceProfile device, bool fast_math) {
 }
 
 void SetBuildSettings(const std::vector<TaskGroup>& launches, const DeviceProfile& device, Plan& plan) {
-  plan.uses_dot_product = Uses(launches, TileSchedule::Kind::kDots);
-  plan.uses_matrix_instructions = Uses(launches, TileSchedule::Kind::kMatrix);
+  plan.uses_dot_product = Uses(launches, Instruction::kDot);
+  plan.uses_matrix_instructions = Uses(launches, Instruction::kMma);
   const DotProduct dots = plan.uses_dot_product ? device.dot_product : DotProduct::kNone;
   plan.prelude = Blanks().Fill(kernels::kPrelude);
   if (dots == DotProduct::kArm)
@@ -48,6 +50,7 @@ struct Draft {
 KernelPart Generate(const ScheduledTask& scheduled, const Buffers& buffers, Packer& packer,
                     KernelWriter& writer) {
   const Stage& first = scheduled.task.stages.front();
+  writer.TakeSizesAsArguments(scheduled.task.sizes_are_arguments);
   if (const auto* map = std::get_if<MapSchedule>(&scheduled.schedule))
     return first.IsScatter() ? GenerateScatter(first, *map, writer) : GenerateMap(first, *map, writer);
   if (const auto* tile = std::get_if<TileSchedule>(&scheduled.schedule)) {
@@ -91,6 +94,26 @@ Launch Report(const TaskGroup& group, const Buffers& buffers, const std::vector<
   return launch;
 }
 
+// Adds the launch, in as many pieces as the device needs to finish each in time.
+void AddInPieces(const Draft& whole, const TaskGroup& group, std::vector<Draft>& drafts) {
+  const int64_t groups = whole.writer.Groups();
+  const int64_t steps = group.front().task.steps;
+  const LaunchLimit limit = LaunchLimit::Of(group, groups, whole.writer.Device());
+  for (int64_t step = 0; step < steps; step += std::min(limit.steps, steps)) {
+    for (int64_t first = 0; first < groups; first += std::min(limit.groups, groups)) {
+      const int64_t step_count = std::min(limit.steps, steps - step);
+      const int64_t group_count = std::min(limit.groups, groups - first);
+      Draft& piece = drafts.emplace_back(whole);
+      if (limit.steps < steps) piece.writer.RestrictSteps(step, step_count);
+      if (limit.groups < groups) piece.writer.RestrictGroups(first, group_count);
+      const double share =
+          static_cast<double>(step_count * group_count) / static_cast<double>(steps * groups);
+      piece.launch.flops *= share;
+      piece.launch.bytes *= share;
+    }
+  }
+}
+
 }  // namespace
 
 Plan Assemble(const std::vector<TaskGroup>& launches, Buffers buffers, const Interface& interface,
@@ -108,7 +131,7 @@ Plan Assemble(const std::vector<TaskGroup>& launches, Buffers buffers, const Int
       prepare.push_back({std::move(packing)});
       prepare.back().launch.schedule = "pack";
     }
-    (group.front().task.Prepares() ? prepare : run).push_back(std::move(draft));
+    AddInPieces(draft, group, group.front().task.Prepares() ? prepare : run);
   }
 
   Plan plan;

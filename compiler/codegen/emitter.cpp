@@ -53,7 +53,7 @@ const Emitter::Value& Emitter::Emit(const Expr& expr) {
 Emitter::Value Emitter::Compute(const Expr& expr) {
   switch (expr->op) {
     case Op::kLiteral:
-      return {LiteralText(*expr), expr->type};
+      return {expr->type == ValueType::kInt ? writer_.Size(expr->number) : LiteralText(*expr), expr->type};
     case Op::kParameter:
       return {fmt::format("as_{}({})", TypeName(expr->type, 1), writer_.Argument(expr)), expr->type};
     case Op::kPlaceholder:
@@ -88,10 +88,10 @@ std::string Emitter::Formula(const ir::Node& node, const std::vector<Value>& ope
   const bool long_lanes = width > 1 && operands.back().type == ValueType::kLong;
   switch (node.op) {
     case Op::kSum:
-      return SumText(node, texts);
+      return WeightedSum(node, texts);
     case Op::kFloorDiv:
     case Op::kFloorMod:
-      return DivisionText(node, texts[0], width);
+      return FloorDivision(node, texts[0], width);
     case Op::kMultiplyAdd:
       return fmt::format("{}({})", writer_.Device().has_fma ? "fma" : "mad", fmt::join(texts, ", "));
     case Op::kDiv:
@@ -124,6 +124,27 @@ std::string Emitter::Formula(const ir::Node& node, const std::vector<Value>& ope
   std::string formula = fmt::format(fmt::runtime(Pattern(node.op)), texts[0], texts[1], texts[2]);
   return node.type == ValueType::kBool && long_lanes ? fmt::format("convert_int{}({})", width, formula)
                                                      : formula;
+}
+
+std::string Emitter::WeightedSum(const ir::Node& node, const std::vector<std::string>& atoms) {
+  std::vector<std::string> terms;
+  for (size_t i = 0; i < atoms.size(); ++i) {
+    terms.push_back(node.weights[i] == 1 ? atoms[i] : atoms[i] + " * " + writer_.Size(node.weights[i]));
+  }
+  if (node.number != 0) terms.push_back(writer_.Size(node.number));
+  return fmt::format("{}", fmt::join(terms, " + "));
+}
+
+std::string Emitter::FloorDivision(const ir::Node& node, const std::string& dividend, int width) {
+  const bool quotient = node.op == Op::kFloorDiv;
+  const std::string divisor = writer_.Size(node.number);
+  if (node.operands[0]->range.min >= 0) {
+    return fmt::format("as_int{0}(as_uint{0}({1}) {2} (uint){3})", Suffix(width), dividend,
+                       quotient ? '/' : '%', divisor);
+  }
+  const std::string remainder = fmt::format("{} % {}", dividend, divisor);
+  return quotient ? fmt::format("{0} < 0 ? {1} / {2} - 1 : {1} / {2}", remainder, dividend, divisor)
+                  : fmt::format("{0} < 0 ? {0} + {1} : {0}", remainder, divisor);
 }
 
 // OpenCL lets a division miss by 2.5 units in the last place, and a root by 3. One step of Newton's method on

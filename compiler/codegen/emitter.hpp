@@ -45,6 +45,8 @@ class Emitter {
   Value Compute(const ir::Expr& expr);
   Value Operation(const ir::Expr& expr);
   std::string Formula(const ir::Node& node, const std::vector<Value>& operands, int width);
+  std::string WeightedSum(const ir::Node& node, const std::vector<std::string>& atoms);
+  std::string FloorDivision(const ir::Node& node, const std::string& dividend, int width);
   std::string Quotient(const std::string& dividend, const std::string& divisor, int width);
   std::string Root(const std::string& square, int width);
   std::string Widened(const Value& value) const;

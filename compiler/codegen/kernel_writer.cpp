@@ -6,6 +6,7 @@
 #include <array>
 
 #include "compiler/codegen/skeleton.hpp"
+#include "compiler/codegen/spelling.hpp"
 #include "compiler/plan.hpp"
 #include "support/arithmetic.hpp"
 #include "support/error.hpp"
@@ -40,6 +41,38 @@ std::string KernelWriter::Argument(const ir::Expr& parameter) {
   return entry->second;
 }
 
+std::string KernelWriter::Size(int64_t value) {
+  return sizes_are_arguments_ ? fmt::format("as_int({})", Argument(static_cast<uint32_t>(value)))
+                              : LiteralText(*ir::Expr(value));
+}
+
+void KernelWriter::AddPart(KernelPart part) {
+  part.groups_text = Size(part.groups);
+  parts_.push_back(std::move(part));
+}
+
+int64_t KernelWriter::Groups() const {
+  int64_t groups = 0;
+  for (const KernelPart& part : parts_) groups += part.groups;
+  return group_count_.value_or(groups);
+}
+
+std::pair<std::string, std::string> KernelWriter::StepBounds() {
+  first_step_ = arguments_.size();
+  return {Argument(0U), Argument(0U)};
+}
+
+void KernelWriter::RestrictGroups(int64_t first, int64_t count) {
+  first_group_ = arguments_.size();
+  group_count_ = count;
+  Argument(static_cast<uint32_t>(first));
+}
+
+void KernelWriter::RestrictSteps(int64_t first, int64_t count) {
+  arguments_.at(first_step_.value()) = static_cast<uint32_t>(first);
+  arguments_.at(*first_step_ + 1) = static_cast<uint32_t>(first + count);
+}
+
 ir::Expr KernelWriter::Declare(std::string name, int64_t extent) {
   variables_.push_back(std::move(name));
   return ir::Variable(kStepVariable + static_cast<int>(variables_.size()) - 1, extent);
@@ -62,14 +95,13 @@ std::string KernelWriter::Body() const {
     body +=
         fmt::format("__local uint scratch[{}] __attribute__((aligned(32)));\n", CeilDiv(scratch_bytes_, 4));
   }
-  if (parts_.size() == 1) return body + "const int group = get_group_id(0);\n" + parts_[0].text;
-  int64_t first = 0;
+  std::string group = first_group_ ? fmt::format("get_group_id(0) + a{}", *first_group_) : "get_group_id(0)";
+  if (parts_.size() == 1) return body + fmt::format("const int group = {};\n{}", group, parts_[0].text);
   for (const KernelPart& part : parts_) {
-    body += fmt::format("if (get_group_id(0) - {} < {}) {{\n", first, part.groups);
-    body +=
-        Indent(fmt::format("const int group = get_group_id(0) - {};\n{}END_TASK;\n", first, part.text), 2);
+    body += fmt::format("if ({} < {}) {{\n", group, part.groups_text);
+    body += Indent(fmt::format("const int group = {};\n{}END_TASK;\n", group, part.text), 2);
     body += "} OR_ELSE ";
-    first += part.groups;
+    group += " - " + part.groups_text;
   }
   return body + "{}\n";
 }
@@ -126,8 +158,7 @@ Kernel KernelWriter::Finish(const std::map<int, Location>& locations, Launch& la
   }
 
   launch.group_size = static_cast<size_t>(group_size_);
-  launch.groups = 0;
-  for (const KernelPart& part : parts_) launch.groups += static_cast<size_t>(part.groups);
+  launch.groups = static_cast<size_t>(Groups());
 
   const std::string head =
       fmt::format("__kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid ", group_size_);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "compiler/device_profile.hpp"
-#include "compiler/passes/program.hpp"
+#include "compiler/passes/stage.hpp"
 
 namespace clfuse {
 
@@ -13,6 +13,8 @@ namespace clfuse {
 struct KernelPart {
   std::string text;
   int64_t groups = 1;
+  // How the kernel's text says `groups`. AddPart sets it.
+  std::string groups_text{};
 };
 
 // Where a buffer lies.
@@ -47,6 +49,9 @@ class KernelWriter {
   std::string Argument(uint32_t value);
   // The argument that holds a kParameter's bits.
   std::string Argument(const ir::Expr& parameter);
+  // An int of index arithmetic: a literal, or after TakeSizesAsArguments an argument.
+  std::string Size(int64_t value);
+  void TakeSizesAsArguments(bool wanted) { sizes_are_arguments_ = wanted; }
   std::string NewTemporary() { return "t" + std::to_string(temporaries_++); }
   void NeedScratch(int64_t bytes) { scratch_bytes_ = std::max(scratch_bytes_, bytes); }
 
@@ -62,7 +67,14 @@ class KernelWriter {
   void ForgetVariables() { variables_.resize(1); }
   const std::string& NameOfVariable(int64_t number) const;
 
-  void AddPart(KernelPart part) { parts_.push_back(std::move(part)); }
+  void AddPart(KernelPart part);
+  int64_t Groups() const;
+
+  // The bounds of a scan's loop, as arguments.
+  std::pair<std::string, std::string> StepBounds();
+  // Makes the launch run only these of its work-groups, or of the steps within StepBounds.
+  void RestrictGroups(int64_t first, int64_t count);
+  void RestrictSteps(int64_t first, int64_t count);
 
   struct Use {
     int buffer;
@@ -92,6 +104,11 @@ class KernelWriter {
   int temporaries_ = 0;
   int64_t scratch_bytes_ = 0;
   bool exchanges_results_ = false;
+  bool sizes_are_arguments_ = false;
+  // The arguments that hold the first work-group, and the first step and then the end of the steps.
+  std::optional<size_t> first_group_;
+  std::optional<size_t> first_step_;
+  std::optional<int64_t> group_count_;
 };
 
 // The OpenCL type in which elements are stored, or pairs of four-bit ones.

@@ -9,9 +9,12 @@
 namespace clfuse {
 namespace {
 
-KernelPart ForEachUnit(int64_t units, const MapSchedule& schedule, std::string statements) {
+KernelPart ForEachUnit(int64_t units, const MapSchedule& schedule, std::string statements,
+                       KernelWriter& writer) {
   Blanks blanks;
-  blanks.Set("REPEATS", schedule.repeats).Set("GROUP_SIZE", schedule.group_size).Set("UNITS", units);
+  blanks.Set("REPEATS", schedule.repeats)
+      .Set("GROUP_SIZE", schedule.group_size)
+      .Set("UNITS", writer.Size(units));
   blanks.Set("compute_and_store", std::move(statements));
   return {blanks.Fill(kernels::kMap), CeilDiv(units, int64_t{schedule.repeats} * schedule.group_size)};
 }
@@ -40,7 +43,7 @@ KernelPart GenerateMap(const Stage& stage, const MapSchedule& schedule, KernelWr
       emitter.Write({store.buffer, binder(store.index), binder(store.value)}, inside);
     }
   }
-  return ForEachUnit(units, schedule, emitter.Text());
+  return ForEachUnit(units, schedule, emitter.Text(), writer);
 }
 
 KernelPart GenerateScatter(const Stage& stage, const MapSchedule& schedule, KernelWriter& writer) {
@@ -54,7 +57,8 @@ KernelPart GenerateScatter(const Stage& stage, const MapSchedule& schedule, Kern
   emitter.Write({store.buffer, binder(store.index), binder(store.value)},
                 binder(std::get<ir::Scatter>(stage.core).guard));
   return ForEachUnit(units, schedule,
-                     Blanks().Set("UPDATES", updates).Set("update", emitter.Text()).Fill(kernels::kScatter));
+                     Blanks().Set("UPDATES", updates).Set("update", emitter.Text()).Fill(kernels::kScatter),
+                     writer);
 }
 
 }  // namespace clfuse

@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cmath>
 
 #include "compiler/codegen/emitter.hpp"
 #include "compiler/codegen/parts.hpp"
 #include "compiler/codegen/skeleton.hpp"
 #include "compiler/kernels/rows.cl.hpp"
+#include "compiler/schedule/launch_limit.hpp"
 #include "compiler/schedule/row_layout.hpp"
 #include "support/arithmetic.hpp"
 
@@ -14,6 +16,17 @@ namespace {
 
 // In the order of ir::Reducer.
 constexpr std::array kCombiners{"a + b", "a * b", "b < a ? b : a", "a < b ? b : a"};
+
+// A float sum's error grows with the count of additions to one number. Blocks make that the root of the
+// length.
+int64_t BlockOf(const ir::Reduction& reduction, int64_t taps, int split_k) {
+  constexpr int64_t kLongestPlainSum = 1024;
+  const int64_t own_taps = CeilDiv(taps, split_k);
+  const bool rounds =
+      reduction.reducer == ir::Reducer::kSum && reduction.value->type == ir::ValueType::kFloat;
+  if (!rounds || own_taps <= kLongestPlainSum) return taps;
+  return RoundUp(static_cast<int64_t>(std::sqrt(own_taps)), 128) * split_k;
+}
 
 void SetReduction(Blanks& blanks, const Stage& stage, const RowLayout& layout, const ir::Expr& unit,
                   KernelWriter& writer) {
@@ -30,12 +43,12 @@ void SetReduction(Blanks& blanks, const Stage& stage, const RowLayout& layout, c
       emitter.Wide(Accumulate(reduction.reducer, ir::Placeholder(type), Substitute(reduction.value, values)));
 
   blanks.Set("REDUCES", stage.IsMap() ? 0 : 1).Set("TAPS", taps).Set("TAP_WIDTH", layout.tap_width);
-  blanks.Set("UNROLL", writer.GroupSize() > 1 ? 4 : 1);
+  blanks.Set("UNROLL", writer.GroupSize() > 1 ? 4 : 1).Set("BLOCK", BlockOf(reduction, taps, layout.split_k));
   blanks.Set("PARTIAL", TypeName(type, width)).Set("SUM", TypeName(type, layout.point_width));
   blanks.Set("IDENTITY", Emitter(writer, 1).Wide(IdentityOf(reduction.reducer, type)));
   blanks.Set("COMBINE", kCombiners.at(static_cast<size_t>(reduction.reducer)));
   blanks.Set("accumulate", fmt::format("{}partial = {};\n", emitter.Text(), next));
-  if (layout.members > 1) {
+  if (layout.split_k > 1) {
     writer.NeedScratch(int64_t{writer.GroupSize()} * layout.point_width *
                        static_cast<int64_t>(SizeOf(StorageOf(type))));
   }
@@ -43,19 +56,19 @@ void SetReduction(Blanks& blanks, const Stage& stage, const RowLayout& layout, c
 
 std::string RowStage(const Stage& stage, const RowLayout& layout, KernelWriter& writer) {
   const int64_t units = ir::ElementCount(stage.shape) / layout.point_width;
-  const int teams = writer.GroupSize() / layout.members;
+  const int at_once = writer.GroupSize() / layout.split_k;
   // Neighbouring work-items read neighbouring memory.
-  const bool teams_adjacent = layout.point_width > 1;
+  const bool units_adjacent = layout.point_width > 1;
 
   writer.ForgetVariables();
   const ir::Expr unit = writer.Declare("unit", units);
   Blanks blanks;
   blanks.Set("UNITS", units).Set("UNITS_PER_GROUP", layout.units_per_group);
-  blanks.Set("TEAMS", teams).Set("TEAM_STRIDE", teams_adjacent ? 1 : layout.members);
-  blanks.Set("MEMBERS", layout.members).Set("MEMBER_STRIDE", teams_adjacent ? teams : 1);
+  blanks.Set("UNITS_AT_ONCE", at_once).Set("UNIT_STRIDE", units_adjacent ? 1 : layout.split_k);
+  blanks.Set("SPLIT_K", layout.split_k).Set("SPLIT_STRIDE", units_adjacent ? at_once : 1);
   SetReduction(blanks, stage, layout, unit, writer);
-  blanks.Set("finish", WriteStores(writer, stage, BindUnit(stage, unit, layout.point_width, 0, 1),
-                                   layout.point_width, "sum"));
+  blanks.Set("epilogue", WriteStores(writer, stage, BindUnit(stage, unit, layout.point_width, 0, 1),
+                                     layout.point_width, "sum"));
   return blanks.Fill(kernels::kRows);
 }
 
@@ -70,8 +83,10 @@ KernelPart GenerateRows(const Task& task, const RowSchedule& schedule, const Buf
     if (more_follows && schedule.group_size > 1) text += writer.GlobalBarrier();
   }
   if (task.steps > 1) {
-    text = fmt::format("#pragma unroll 1\nfor (int scan_step = 0; scan_step < {}; ++scan_step) {{\n{}}}\n",
-                       task.steps, Indent(text, 2));
+    std::pair<std::string, std::string> bounds{"0", std::to_string(task.steps)};
+    if (RunsInSeveralLaunches(task, writer.Device())) bounds = writer.StepBounds();
+    text = fmt::format("#pragma unroll 1\nfor (int scan_step = {}; scan_step < {}; ++scan_step) {{\n{}}}\n",
+                       bounds.first, bounds.second, Indent(text, 2));
   }
   return {text, CeilDiv(task.rows, schedule.rows_per_group)};
 }

@@ -21,8 +21,12 @@ Blanks& Blanks::Set(std::string name, std::string text) {
   return *this;
 }
 
+Blanks& Blanks::SetSection(std::string_view skeleton, std::string_view name) {
+  return Set(std::string(name), Fill(Section(skeleton, name)));
+}
+
 std::string Blanks::FillLine(std::string_view line) const {
-  constexpr std::string_view kNameLetters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz";
+  constexpr std::string_view kNameLetters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz0123456789";
   std::string filled;
   for (size_t mark = line.find('$'); mark != std::string_view::npos; mark = line.find('$')) {
     const size_t end = std::min(line.find_first_not_of(kNameLetters, mark + 1), line.size());
@@ -44,6 +48,14 @@ std::string Blanks::Fill(std::string_view skeleton) const {
     if (start == std::string_view::npos || !line.substr(start).starts_with("//")) filled += FillLine(line);
   }
   return filled;
+}
+
+std::string_view Section(std::string_view skeleton, std::string_view name) {
+  const std::string heading = fmt::format("//: {}\n", name);
+  const size_t start = skeleton.find(heading);
+  if (start == std::string_view::npos) Fail("a kernel skeleton has no section {}", name);
+  skeleton.remove_prefix(start + heading.size());
+  return skeleton.substr(0, skeleton.find("//: "));
 }
 
 std::string Indent(std::string_view text, size_t spaces) {

@@ -12,6 +12,8 @@ class Blanks {
  public:
   Blanks& Set(std::string name, std::string text);
   Blanks& Set(std::string name, int64_t number) { return Set(std::move(name), std::to_string(number)); }
+  // Fills a section, and makes it the blank of the same name.
+  Blanks& SetSection(std::string_view skeleton, std::string_view name);
 
   // The skeleton with its blanks filled and without its comment lines. Throws Error for a blank that is not
   // set.
@@ -22,6 +24,9 @@ class Blanks {
 
   std::map<std::string, std::string, std::less<>> texts_;
 };
+
+// The lines of a skeleton from `//: name` to the next such line.
+std::string_view Section(std::string_view skeleton, std::string_view name);
 
 // Shifts every line right, but for directives.
 std::string Indent(std::string_view text, size_t spaces);

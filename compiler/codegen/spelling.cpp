@@ -71,24 +71,4 @@ std::string_view Pattern(Op op) {
   return kPatterns.at(op);
 }
 
-std::string SumText(const ir::Node& node, const std::vector<std::string>& atoms) {
-  std::vector<std::string> terms;
-  for (size_t i = 0; i < atoms.size(); ++i) {
-    terms.push_back(node.weights[i] == 1 ? atoms[i] : atoms[i] + " * " + LiteralText(*Expr(node.weights[i])));
-  }
-  if (node.number != 0) terms.push_back(LiteralText(*Expr(node.number)));
-  return fmt::format("{}", fmt::join(terms, " + "));
-}
-
-std::string DivisionText(const ir::Node& node, const std::string& dividend, int width) {
-  const bool quotient = node.op == Op::kFloorDiv;
-  if (node.operands[0]->range.min >= 0) {
-    return fmt::format("as_int{0}(as_uint{0}({1}) {2} {3}u)", Suffix(width), dividend, quotient ? '/' : '%',
-                       node.number);
-  }
-  const std::string remainder = fmt::format("{} % {}", dividend, node.number);
-  return quotient ? fmt::format("{0} < 0 ? {1} / {2} - 1 : {1} / {2}", remainder, dividend, node.number)
-                  : fmt::format("{0} < 0 ? {0} + {1} : {0}", remainder, node.number);
-}
-
 }  // namespace clfuse

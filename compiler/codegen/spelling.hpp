@@ -17,9 +17,5 @@ std::string TypeName(ir::ValueType type, int width);
 std::string LiteralText(const ir::Node& node);
 // The formula of an operation that needs no thought, with its operands as {0}, {1} and {2}.
 std::string_view Pattern(ir::Op op);
-// A kSum of the given operands.
-std::string SumText(const ir::Node& node, const std::vector<std::string>& atoms);
-// A kFloorDiv or kFloorMod.
-std::string DivisionText(const ir::Node& node, const std::string& dividend, int width);
 
 }  // namespace clfuse

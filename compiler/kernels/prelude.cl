@@ -2,6 +2,7 @@
 #pragma OPENCL FP_CONTRACT OFF
 #define DIVIDE(a, b) ((a) / (b))
 #define SQRT(a) sqrt(a)
+#define INTEGER_MULTIPLY_ADD(a, b, c) (a * b + c)
 // The test fails for zeros, infinities and NaN, whose steps mean nothing.
 #define CORRECTED(estimate, step) (fabs(step) < fabs(estimate) ? estimate + step : estimate)
 // For floats of `n` lanes. Adding a number 2^13 times as large rounds off the bits that a half lacks.

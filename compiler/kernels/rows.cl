@@ -1,19 +1,37 @@
-// One stage over the rows that this work-group owns. A team of work-items computes each unit of results, and
-// its members share the reduction.
+// One stage over the rows that this work-group owns. A unit is one vector of results.
+//
+// UNITS, UNITS_PER_GROUP    of the stage, and of each work-group
+// UNITS_AT_ONCE             the units that a work-group has in hand; their work-items lie UNIT_STRIDE apart
+// SPLIT_K                   the work-items that share one unit's reduction; they lie SPLIT_STRIDE apart
+// TAPS                      the reduction's length, in vectors of TAP_WIDTH
+// BLOCK                     the taps that are summed by themselves first, which keeps a long float sum accurate
+// PARTIAL, SUM              the types of a work-item's running result, and of the unit's
 {
-  const int member = thread / $MEMBER_STRIDE % $MEMBERS;
-  const int team = thread / $TEAM_STRIDE % $TEAMS;
-  for (int first = 0; first < $UNITS_PER_GROUP; first += $TEAMS) {
-    const int unit = group * $UNITS_PER_GROUP + first + team;
-    const bool active = first + team < $UNITS_PER_GROUP && unit < $UNITS;
+  const int item_k = thread / $SPLIT_STRIDE % $SPLIT_K;
+  const int slot = thread / $UNIT_STRIDE % $UNITS_AT_ONCE;
+  for (int first = 0; first < $UNITS_PER_GROUP; first += $UNITS_AT_ONCE) {
+    const int unit = group * $UNITS_PER_GROUP + first + slot;
+    const bool active = first + slot < $UNITS_PER_GROUP && unit < $UNITS;
 #if $REDUCES
 #define COMBINE(a, b) ($COMBINE)
     $PARTIAL partial = ($PARTIAL)($IDENTITY);
     if (active) {
+#if $BLOCK >= $TAPS
 #pragma unroll $UNROLL
-      for (int tap = member; tap < $TAPS; tap += $MEMBERS) {
+      for (int tap = item_k; tap < $TAPS; tap += $SPLIT_K) {
         $accumulate;
       }
+#else
+      for (int block = 0; block < $TAPS; block += $BLOCK) {
+        const $PARTIAL earlier = partial;
+        partial = ($PARTIAL)($IDENTITY);
+#pragma unroll $UNROLL
+        for (int tap = block + item_k; tap < min(block + $BLOCK, $TAPS); tap += $SPLIT_K) {
+          $accumulate;
+        }
+        partial = COMBINE(earlier, partial);
+      }
+#endif
     }
 #if $TAP_WIDTH > 1
     $SUM lanes[$TAP_WIDTH];
@@ -24,14 +42,14 @@
     $SUM sum = partial;
 #endif
 
-#if $MEMBERS > 1
+#if $SPLIT_K > 1
     // Each level reads only the half that the one before wrote, and the last is followed by a barrier too.
     __local $SUM* const sums = (__local $SUM*)scratch;
     sums[thread] = sum;
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int reach = $MEMBERS / 2; reach > 0; reach /= 2) {
-      if (member < reach) {
-        sum = COMBINE(sum, sums[thread + reach * $MEMBER_STRIDE]);
+    for (int reach = $SPLIT_K / 2; reach > 0; reach /= 2) {
+      if (item_k < reach) {
+        sum = COMBINE(sum, sums[thread + reach * $SPLIT_STRIDE]);
         sums[thread] = sum;
       }
       barrier(CLK_LOCAL_MEM_FENCE);
@@ -39,8 +57,8 @@
 #endif
 #undef COMBINE
 #endif
-    if (active && member == 0) {
-      $finish;
+    if (active && item_k == 0) {
+      $epilogue;
     }
   }
 }

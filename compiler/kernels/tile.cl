@@ -1,14 +1,25 @@
-// What all contractions share: the work-group's place in the result, and what follows the sums. The skeleton
-// in between names each work-item's `item`, `band` and `slice`, and adds that slice's terms to `sums`.
-#define MULTIPLY_ADD(a, b, c) $MULTIPLY_ADD
-#if $DEPTH > 1
-#define SPILL_TERMS(terms, array) vstore$DEPTH(terms, 0, array)
-#else
-#define SPILL_TERMS(terms, array) array[0] = (terms)
-#endif
-const int panel = group / $PANEL_STRIDE % $PANELS;
-const int first_row = group / $ROW_TILE_STRIDE % $ROW_TILES * $GROUP_ROWS;
-const int batch = group / ($PANELS * $ROW_TILES);
+// What all contractions share: the work-group's place in the result, and what follows the sums. A path_*.cl brings
+// the operands, and a multiply_*.cl adds their products to `sums`.
+//
+// M, N            the rows and columns of the result; N_VECTORS counts vectors of WIDTH_N columns
+// TILE_M          the rows of a work-group; TILES_M and TILES_N count work-groups along each axis
+// ROWS, VECTORS   a work-item's own rows, and its vectors of each row
+// ITEMS_M, ITEMS_N, SPLIT_K   the work-items of a group along M, N and K
+// SCALAR, VECTOR  the type of one sum, and of WIDTH_N
+// A, B            the types of fragments: what one read brings of the left and the right operand
+// B_READS         the fragments of the right operand that one step along K needs for each vector
+// A_LANES         the work-items that each bring one left fragment to a step: 4 for mma.sync, else 1
+// SUBGROUP_M      the work-items along M that share one instruction: 8 for mma.sync, else 1
+//: tile
+const int tile_n = group / $TILE_N_STRIDE % $TILES_N;
+const int first_row = group / $TILE_M_STRIDE % $TILES_M * $TILE_M;
+const int batch = group / ($TILES_N * $TILES_M);
+
+const int a_lane = thread % $A_LANES;
+const int b_lane = thread % ($ITEMS_N * $SUBGROUP_M);
+const int item_n = b_lane / ($A_LANES * $SUBGROUP_M) * $A_LANES + a_lane;
+const int item_m = thread / $ITEM_M_STRIDE % ($ITEMS_M / $SUBGROUP_M) * $SUBGROUP_M + thread / $A_LANES % $SUBGROUP_M;
+const int item_k = thread / $ITEM_K_STRIDE % $SPLIT_K;
 
 $VECTOR sums[$ROWS][$VECTORS];
 #pragma unroll
@@ -17,43 +28,56 @@ for (int r = 0; r < $ROWS; ++r) {
   for (int v = 0; v < $VECTORS; ++v) sums[r][v] = ($VECTOR)(0);
 }
 
-$sum_terms;
+$begin;
+$loop_over_k;
+$end;
 
 #pragma unroll
 for (int v = 0; v < $VECTORS; ++v) {
-#if $SPLIT > 1
-  // The slices meet in local memory, and the whole work-group shares out the results. The spare slice keeps
+#if $SPLIT_K > 1
+  // The partial sums meet in local memory, and the whole work-group shares out the results. The spare place keeps
   // rows in different banks.
   __local $VECTOR* const partials = (__local $VECTOR*)scratch;
   if (v > 0) barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
-  for (int r = 0; r < $ROWS; ++r) partials[((band * $ROWS + r) * ($SPLIT + 1) + slice) * $ITEMS + item] = sums[r][v];
+  for (int r = 0; r < $ROWS; ++r) {
+    partials[((item_m * $ROWS + r) * ($SPLIT_K + 1) + item_k) * $ITEMS_N + item_n] = sums[r][v];
+  }
   barrier(CLK_LOCAL_MEM_FENCE);
 
 #pragma unroll
-  for (int first = 0; first < $GROUP_ROWS * $ITEMS; first += $GROUP_SIZE) {
-    const int place = (first + thread) / $ITEMS;
+  for (int first = 0; first < $TILE_M * $ITEMS_N; first += $GROUP_SIZE) {
+    const int place = (first + thread) / $ITEMS_N;
     const int row = first_row + place;
-    const int column_vector = (panel * $VECTORS + v) * $ITEMS + thread % $ITEMS;
-    if (place < $GROUP_ROWS && row < $ALL_ROWS && column_vector < $ALL_VECTORS) {
+    const int column_vector = (tile_n * $VECTORS + v) * $ITEMS_N + thread % $ITEMS_N;
+    if (place < $TILE_M && row < $M && column_vector < $N_VECTORS) {
       $VECTOR total = ($VECTOR)(0);
 #pragma unroll 8
-      for (int s = 0; s < $SPLIT; ++s) total += partials[(place * ($SPLIT + 1) + s) * $ITEMS + thread % $ITEMS];
-      $finish_vector;
+      for (int k = 0; k < $SPLIT_K; ++k) total += partials[(place * ($SPLIT_K + 1) + k) * $ITEMS_N + thread % $ITEMS_N];
+      $epilogue;
     }
   }
 #else
 #pragma unroll
   for (int r = 0; r < $ROWS; ++r) {
-    const int row = first_row + band * $ROWS + r;
-    const int column_vector = (panel * $VECTORS + v) * $ITEMS + item;
-    if (($ALL_ROWS % $GROUP_ROWS == 0 || row < $ALL_ROWS) &&
-        ($ALL_VECTORS % ($VECTORS * $ITEMS) == 0 || column_vector < $ALL_VECTORS)) {
+    const int row = first_row + item_m * $ROWS + r;
+    const int column_vector = (tile_n * $VECTORS + v) * $ITEMS_N + item_n;
+    if (($M % $TILE_M == 0 || row < $M) && ($N_VECTORS % ($VECTORS * $ITEMS_N) == 0 || column_vector < $N_VECTORS)) {
       const $VECTOR total = sums[r][v];
-      $finish_vector;
+      $epilogue;
     }
   }
 #endif
 }
-#undef MULTIPLY_ADD
-#undef SPILL_TERMS
+//: epilogue_by_lanes
+// For rows that are no whole number of vectors long.
+$SCALAR lanes[$WIDTH_N];
+vstore$WIDTH_N(total, 0, lanes);
+#pragma unroll 1
+for (int lane = 0; lane < $WIDTH_N; ++lane) {
+  const int column = column_vector * $WIDTH_N + lane;
+  const $SCALAR sum = lanes[lane];
+  if (column < $N) {
+    $scalar_epilogue;
+  }
+}

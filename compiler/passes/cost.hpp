@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "compiler/device_profile.hpp"
-#include "compiler/passes/program.hpp"
+#include "compiler/passes/stage.hpp"
 
 namespace clfuse {
 

@@ -19,7 +19,7 @@ class ConsumerFusion {
         buffers_(buffers),
         machine_(Machine::Of(device)),
         max_boundary_(MaxBoundaryBuffers(device)),
-        max_chained_taps_(static_cast<double>(device.local_memory_bytes) / (8 * sizeof(float))) {
+        max_computed_taps_(static_cast<double>(device.local_memory_bytes) / (8 * sizeof(float))) {
     for (size_t i = 0; i < stages.size(); ++i) {
       for (const Expr& load : stages[i].Loads()) readers_[TensorOf(load)].insert(i);
       for (const Store& store : stages[i].stores) ++writer_counts_[store.buffer];
@@ -101,12 +101,13 @@ class ConsumerFusion {
     double count = points * CountLoads(LoadsOf(reader.StoredValues()), formulas);
     const auto* product = std::get_if<ir::Contraction>(&reader.core);
     for (const Expr& operand : reader.CoreExpressions()) {
-      const bool chained = product != nullptr && Same(operand, product->lhs) && taps <= max_chained_taps_;
+      const bool computed = product != nullptr && Same(operand, product->lhs) && taps <= max_computed_taps_;
       double sharers = 1;
       for (size_t axis = 0; axis < reader.shape.size(); ++axis) {
         if (!DependsOn(operand, static_cast<int>(axis))) sharers *= static_cast<double>(reader.shape[axis]);
       }
-      count += points * taps / std::min(sharers, chained ? machine_.computed_reuse : machine_.operand_reuse) *
+      count += points * taps /
+               std::min(sharers, computed ? machine_.computed_reuse : machine_.operand_reuse) *
                CountLoads(ir::LoadsOf({operand}), formulas);
     }
     return count;
@@ -117,7 +118,7 @@ class ConsumerFusion {
   Machine machine_;
   size_t max_boundary_;
   // Eight rows of this many fit local memory.
-  double max_chained_taps_;
+  double max_computed_taps_;
   std::map<int, std::set<size_t>> readers_;
   std::map<int, int> writer_counts_;
 };

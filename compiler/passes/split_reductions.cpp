@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compiler/passes/cost.hpp"
+#include "support/arithmetic.hpp"
 
 namespace clfuse {
 namespace {
@@ -12,49 +13,76 @@ using ir::Expr;
 
 // A work-group takes at least this many neighbouring results, so that it uses what it fetches.
 constexpr double kResultsPerGroup = 8;
+// Longer sums lose accuracy, and hold one work-group for too long. rows.cl sums in blocks, and tiles do not.
+constexpr int64_t kLongestReduction = 1 << 20;
+constexpr int64_t kLongestContraction = 1 << 16;
+constexpr int64_t kMostPartials = 1 << 24;
 
-// The number of equal pieces to cut the reduction into; 1 leaves it whole.
-int64_t PieceCount(const Stage& stage, const Machine& machine) {
-  if (!std::holds_alternative<ir::Reduction>(stage.core) || stage.scan >= 0) return 1;
+// The pieces that would occupy the device, if that saves more than it costs.
+int64_t PiecesToSpread(const Stage& stage, const Machine& machine) {
   const double work = WorkOf(stage);
   const double busy_units =
       std::max(1.0, static_cast<double>(ir::ElementCount(stage.shape)) / kResultsPerGroup);
   if (work / (machine.work_per_ns * busy_units) - machine.SpreadNs(work) < machine.launch_ns / 4) return 1;
+  return std::min(static_cast<int64_t>(machine.units), ir::ElementCount(stage.Extents()) / 64);
+}
 
+// The number of pieces to cut the reduction into; 1 leaves it whole.
+int64_t PieceCount(const Stage& stage, const Machine& machine) {
+  if (stage.IsMap() || stage.IsScatter() || stage.scan >= 0) return 1;
+  const bool tiled = std::holds_alternative<ir::Contraction>(stage.core);
   const int64_t taps = ir::ElementCount(stage.Extents());
-  auto pieces = std::min(static_cast<int64_t>(machine.units), taps / 64);
-  while (pieces > 1 && taps % pieces != 0) --pieces;
-  return std::max<int64_t>(pieces, 1);
+  const int64_t longest = tiled ? kLongestContraction : kLongestReduction;
+  const int64_t to_shorten =
+      taps <= longest ? 1
+                      : std::min(CeilDiv(taps, longest / 4), kMostPartials / ir::ElementCount(stage.shape));
+  const int64_t wanted = std::max({int64_t{1}, to_shorten, tiled ? 1 : PiecesToSpread(stage, machine)});
+  // Equal pieces need no guards, and keep their vectors.
+  for (int64_t pieces = wanted; pieces * 4 >= wanted; --pieces) {
+    if (taps % pieces == 0 && (pieces > 1 || to_shorten <= 1)) return pieces;
+    if (pieces == 1) break;
+  }
+  return wanted;
 }
 
 // Returns the stage of partial results, and makes `total` reduce those. The pieces' axis goes before the last
 // one, which keeps both the rows and the vectors of `total`.
 Stage SplitOffPartials(Stage& total, int64_t pieces, Buffers& buffers) {
-  auto& reduction = std::get<ir::Reduction>(total.core);
+  const ir::Reduction whole = AsReduction(total);
+  const ir::ValueType type = whole.value->type;
   const auto piece_axis = std::max<std::ptrdiff_t>(std::ssize(total.shape) - 1, 0);
   ir::Shape shape = total.shape;
   shape.insert(shape.begin() + piece_axis, pieces);
   const int buffer =
       buffers.Add({.shape = shape,
-                   .type = ir::StorageOf(reduction.value->type),
+                   .type = ir::StorageOf(type),
                    .kind = total.prepares ? Buffer::Kind::kPrepared : Buffer::Kind::kAuxiliary});
 
-  const int64_t length = ir::ElementCount(reduction.extents) / pieces;
+  const int64_t taps = ir::ElementCount(whole.extents);
+  const int64_t length = CeilDiv(taps, pieces);
   const ir::Index at = ir::Variables(shape);
   ir::Index values = at;
   values.erase(values.begin() + piece_axis);
   const Expr tap = *(at.begin() + piece_axis) * length + ir::Variable(static_cast<int>(shape.size()), length);
-  for (const Expr& position : Unflatten(tap, reduction.extents)) values.push_back(position);
+  for (const Expr& position : Unflatten(Min(tap, taps - 1), whole.extents)) values.push_back(position);
+  const auto in_piece = [&](const Expr& term) {
+    return Select(tap < taps, Substitute(term, values), IdentityOf(whole.reducer, type));
+  };
+
   Stage partials{.shape = shape,
-                 .core = ir::Reduction{reduction.reducer, {length}, Substitute(reduction.value, values)},
-                 .stores = {{buffer, at, ir::Placeholder(reduction.value->type)}},
+                 .stores = {{buffer, at, ir::Placeholder(type)}},
                  .layers = total.layers,
                  .prepares = total.prepares};
+  if (const auto* product = std::get_if<ir::Contraction>(&total.core)) {
+    partials.core =
+        ir::Contraction{{length}, in_piece(product->lhs), in_piece(product->rhs), product->operands};
+  } else {
+    partials.core = ir::Reduction{whole.reducer, {length}, in_piece(whole.value)};
+  }
 
   ir::Index piece = ir::Variables(total.shape);
   piece.insert(piece.begin() + piece_axis, ir::Variable(static_cast<int>(total.shape.size()), pieces));
-  reduction.extents = {pieces};
-  reduction.value = buffers.Handle(buffer)(piece);
+  total.core = ir::Reduction{whole.reducer, {pieces}, buffers.Handle(buffer)(piece)};
   return partials;
 }
 

@@ -33,7 +33,10 @@ bool StaysInRow(const Stage& stage, const Expr& address, const Buffer& buffer, i
 class TaskBuilder {
  public:
   TaskBuilder(const Buffers& buffers, const DeviceProfile& device)
-      : buffers_(buffers), machine_(Machine::Of(device)), max_boundary_(MaxBoundaryBuffers(device)) {}
+      : buffers_(buffers),
+        machine_(Machine::Of(device)),
+        max_boundary_(MaxBoundaryBuffers(device)),
+        longest_launch_ns_(device.Row().longest_launch_ns) {}
 
   void Add(Stage stage, bool chain) {
     const std::optional<size_t> producer = chain ? LatestProducer(stage) : std::nullopt;
@@ -119,7 +122,8 @@ class TaskBuilder {
       const double share = std::ceil(static_cast<double>(rows) / machine_.units) / static_cast<double>(rows);
       const double ns = machine_.launch_ns + static_cast<double>(task.stages.size()) * machine_.barrier_ns +
                         work * share / machine_.work_per_ns;
-      if (ns < apart_ns && SharesRows(task, next, rows)) {
+      if (ns < apart_ns && (longest_launch_ns_ == 0 || ns < longest_launch_ns_) &&
+          SharesRows(task, next, rows)) {
         if (BoundaryOf(task, buffers_, BoundaryOf(next, buffers_)).size() > max_boundary_) return false;
         task.rows = rows;
         costs_[home].ns = ns;
@@ -132,6 +136,7 @@ class TaskBuilder {
   const Buffers& buffers_;
   Machine machine_;
   size_t max_boundary_;
+  double longest_launch_ns_;
   std::vector<Task> tasks_;
   std::vector<Cost> costs_;
   std::map<int, size_t> last_writer_;

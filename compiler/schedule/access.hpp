@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "compiler/passes/program.hpp"
+#include "compiler/passes/stage.hpp"
 
 namespace clfuse {
 

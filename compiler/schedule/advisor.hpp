@@ -23,7 +23,7 @@ struct Features {
   CLFUSE_FEATURES(CLFUSE_FIELD)
 #undef CLFUSE_FIELD
 
-  static Features Of(const TileProblem& problem, const TileSchedule& tile, const Setting& setting);
+  static Features Of(const TileProblem& problem, const TileSchedule& tile, const ScheduleContext& context);
 
   // "name=value name=value ..."
   std::string Describe() const;

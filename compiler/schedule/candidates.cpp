@@ -18,70 +18,70 @@ int64_t PowerOfTwoAtLeast(double value) {
   return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(std::max(value, 1.0))));
 }
 
-int MapWidth(const Stage& stage, const Setting& setting) {
-  const int along_axis = WidestVector(InnerExtent(stage.shape), setting.MaxWidth());
-  const int across_axes = WidestVector(ir::ElementCount(stage.shape), setting.MaxWidth());
-  return across_axes > along_axis && VectorizesAs(stage, across_axes, 1, setting.buffers) ? across_axes
+int MapWidth(const Stage& stage, const ScheduleContext& context) {
+  const int along_axis = WidestVector(InnerExtent(stage.shape), context.MaxWidth());
+  const int across_axes = WidestVector(ir::ElementCount(stage.shape), context.MaxWidth());
+  return across_axes > along_axis && VectorizesAs(stage, across_axes, 1, context.buffers) ? across_axes
                                                                                           : along_axis;
 }
 
-std::vector<int> MapTiles(const Stage& stage, int width, const Setting& setting) {
+std::vector<int> MapTiles(const Stage& stage, int width, const ScheduleContext& context) {
   constexpr size_t kWindowLoads = 6;
   const size_t rank = stage.shape.size();
   if (rank < 2 || stage.shape[rank - 1] % width != 0 || stage.shape[rank - 2] < 4 ||
       stage.Loads().size() < kWindowLoads) {
     return {1};
   }
-  const int64_t vectors_per_unit = ir::ElementCount(stage.shape) / width / setting.device.compute_units;
-  return vectors_per_unit >= setting.device.Row().vectors_to_tile_maps ? std::vector{2, 1, 4}
+  const int64_t vectors_per_unit = ir::ElementCount(stage.shape) / width / context.device.compute_units;
+  return vectors_per_unit >= context.device.Row().vectors_to_tile_maps ? std::vector{2, 1, 4}
                                                                        : std::vector{1, 2};
 }
 
-std::vector<Schedule> MapSchedules(const Stage& stage, const Setting& setting) {
-  const int width = MapWidth(stage, setting);
+std::vector<Schedule> MapSchedules(const Stage& stage, const ScheduleContext& context) {
+  const int width = MapWidth(stage, context);
   std::vector<Schedule> schedules;
-  for (const int group_size : setting.GroupSizes()) {
-    for (const int tile : MapTiles(stage, width, setting)) {
+  for (const int group_size : context.GroupSizes()) {
+    for (const int tile : MapTiles(stage, width, context)) {
       const double tile_work =
           WorkOf(stage) / static_cast<double>(ir::ElementCount(stage.shape)) * width * tile;
       const auto repeats =
-          static_cast<int>(setting.IsSerial() ? PowerOfTwoAtLeast(kCpuGroupWork / tile_work) : 1);
+          static_cast<int>(context.IsSerial() ? PowerOfTwoAtLeast(kCpuGroupWork / tile_work) : 1);
       schedules.emplace_back(MapSchedule{width, tile, repeats, group_size});
     }
   }
   return schedules;
 }
 
-Schedule ScatterSchedule(const Stage& stage, const Setting& setting) {
+Schedule ScatterSchedule(const Stage& stage, const ScheduleContext& context) {
   const double point_work = WorkOf(stage) / static_cast<double>(ir::ElementCount(stage.shape));
   return MapSchedule{
-      .repeats = static_cast<int>(setting.IsSerial() ? PowerOfTwoAtLeast(kCpuGroupWork / point_work) : 1),
-      .group_size = setting.GroupSizes().front()};
+      .repeats = static_cast<int>(context.IsSerial() ? PowerOfTwoAtLeast(kCpuGroupWork / point_work) : 1),
+      .group_size = context.GroupSizes().front()};
 }
 
 // Enough rows to keep a work-group busy, and few enough to spread the task over the device.
-int64_t RowsPerGroup(const Task& task, double row_work, int group_size, const Setting& setting) {
+int64_t RowsPerGroup(const Task& task, double row_work, int group_size, const ScheduleContext& context) {
   constexpr double kItemWork = 128;
   const int64_t to_be_busy =
-      PowerOfTwoAtLeast((setting.IsSerial() ? kCpuGroupWork : kItemWork * group_size) / row_work);
-  const int64_t to_spread = PowerOfTwoAtLeast(static_cast<double>(task.rows) / setting.device.compute_units);
+      PowerOfTwoAtLeast((context.IsSerial() ? kCpuGroupWork : kItemWork * group_size) / row_work);
+  const int64_t to_spread = PowerOfTwoAtLeast(static_cast<double>(task.rows) / context.device.compute_units);
   const Stage& first = task.stages.front();
-  const int width = WidestVector(ir::ElementCount(first.shape), setting.MaxWidth());
+  const int width = WidestVector(ir::ElementCount(first.shape), context.MaxWidth());
   const bool rows_are_lanes =
-      task.rows == ir::ElementCount(first.shape) && VectorizesAs(first, width, 1, setting.buffers);
+      task.rows == ir::ElementCount(first.shape) && VectorizesAs(first, width, 1, context.buffers);
   return std::min(std::max<int64_t>(std::min(to_be_busy, to_spread), rows_are_lanes ? 2 * width : 1),
                   task.rows);
 }
 
-std::vector<Schedule> RowSchedules(const Task& task, const Setting& setting) {
+std::vector<Schedule> RowSchedules(const Task& task, const ScheduleContext& context) {
   double row_work = 0;
   for (const Stage& stage : task.stages)
     row_work = std::max(row_work, WorkOf(stage) / static_cast<double>(task.rows));
 
   // A few long rows have only their own work-items to hide the time of their loads.
-  std::vector<int> group_sizes = setting.GroupSizes();
-  if (setting.group_size == 0 && !setting.IsSerial() && task.rows <= setting.device.compute_units) {
-    const auto limit = std::bit_floor(static_cast<unsigned>(std::min(setting.device.max_group_size, 1024)));
+  std::vector<int> group_sizes = context.GroupSizes();
+  if (context.group_size == 0 && !context.IsSerial() && task.rows <= context.device.compute_units) {
+    const auto limit = std::bit_floor(static_cast<unsigned>(std::min(context.device.max_group_size, 1024)));
     const auto large = static_cast<int>(std::min<int64_t>(PowerOfTwoAtLeast(row_work / 64), limit));
     if (large > std::ranges::max(group_sizes)) group_sizes.insert(group_sizes.begin(), large);
   }
@@ -89,12 +89,13 @@ std::vector<Schedule> RowSchedules(const Task& task, const Setting& setting) {
   std::vector<Schedule> schedules;
   for (const int group_size : group_sizes) {
     const auto fitting =
-        setting.device.local_memory_bytes / (sizeof(int64_t) * static_cast<size_t>(group_size));
+        context.device.local_memory_bytes / (sizeof(int64_t) * static_cast<size_t>(group_size));
     const int width =
-        std::min(setting.MaxWidth(), static_cast<int>(std::bit_floor(std::max<size_t>(fitting, 1))));
-    const int64_t usual = RowsPerGroup(task, row_work, group_size, setting);
+        std::min(context.MaxWidth(), static_cast<int>(std::bit_floor(std::max<size_t>(fitting, 1))));
+    const int64_t usual = RowsPerGroup(task, row_work, group_size, context);
     for (const int64_t rows : {usual, usual * 2, usual / 2, usual * 4}) {
-      if (rows >= 1 && rows <= task.rows) schedules.emplace_back(RowSchedule{width, rows, group_size});
+      if (rows >= 1 && rows <= task.rows)
+        schedules.emplace_back(RowSchedule{width, static_cast<int>(rows), group_size});
     }
   }
   return schedules;
@@ -102,11 +103,11 @@ std::vector<Schedule> RowSchedules(const Task& task, const Setting& setting) {
 
 }  // namespace
 
-int Setting::MaxWidth() const {
+int ScheduleContext::MaxWidth() const {
   return IsSerial() ? std::clamp(WidestVector(device.float_vector_width, 16), 4, 16) : 4;
 }
 
-std::vector<int> Setting::GroupSizes() const {
+std::vector<int> ScheduleContext::GroupSizes() const {
   if (group_size != 0) return {group_size};
   if (IsSerial()) return {1};
   // Every work-item can pass one value of any type through local memory.
@@ -118,13 +119,16 @@ std::vector<int> Setting::GroupSizes() const {
   return sizes;
 }
 
-std::vector<Schedule> RankSchedules(const Task& task, const Setting& setting) {
+std::vector<Schedule> RankSchedules(const Task& task, const ScheduleContext& context) {
   const Stage& first = task.stages.front();
-  if (first.IsScatter()) return {ScatterSchedule(first, setting)};
+  if (task.sizes_are_arguments)
+    return {
+        MapSchedule{.repeats = context.IsSerial() ? 4096 : 1, .group_size = context.GroupSizes().front()}};
+  if (first.IsScatter()) return {ScatterSchedule(first, context)};
   if (task.stages.size() > 1 || first.scan >= 0 || std::holds_alternative<ir::Reduction>(first.core)) {
-    return RowSchedules(task, setting);
+    return RowSchedules(task, context);
   }
-  return first.IsMap() ? MapSchedules(first, setting) : TileSchedules(first, setting);
+  return first.IsMap() ? MapSchedules(first, context) : TileSchedules(first, context);
 }
 
 }  // namespace clfuse

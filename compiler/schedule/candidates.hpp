@@ -4,13 +4,13 @@
 #include <vector>
 
 #include "compiler/device_profile.hpp"
-#include "compiler/passes/program.hpp"
+#include "compiler/passes/stage.hpp"
 #include "compiler/schedule/schedule.hpp"
 
 namespace clfuse {
 
 // What a task's schedule has to fit.
-struct Setting {
+struct ScheduleContext {
   const Buffers& buffers;
   const DeviceProfile& device;
   bool fast_math = false;
@@ -28,6 +28,6 @@ struct Setting {
 };
 
 // The legal schedules, never none, the most promising first.
-std::vector<Schedule> RankSchedules(const Task& task, const Setting& setting);
+std::vector<Schedule> RankSchedules(const Task& task, const ScheduleContext& context);
 
 }  // namespace clfuse

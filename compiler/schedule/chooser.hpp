@@ -5,15 +5,26 @@
 #include <vector>
 
 #include "compiler/plan.hpp"
+#include "compiler/schedule/schedule.hpp"
 
 namespace clfuse {
+
+// How a convolution of 3x3 is computed.
+enum class Algorithm : uint8_t { kDirect, kWinograd };
+
+using Candidate = std::variant<Schedule, Algorithm>;
+
+// Null unless the candidate is a tile.
+inline const TileSchedule* TileOf(const Candidate& candidate) {
+  return std::get_if<TileSchedule>(std::get_if<Schedule>(&candidate));
+}
 
 // One kernel's worth of work, and the ways to run it.
 struct ScheduleChoice {
   // Names the work by its shapes and arithmetic: equal for equal work in any model and process. One word.
   std::string key;
-  // The legal schedules, the most promising first. Each is one line of text without tabs.
-  std::vector<std::string> candidates;
+  // The legal ones, the most promising first.
+  std::vector<Candidate> candidates;
   // A plan that does only this work with that candidate, beside whatever shares its launch. All candidates
   // have the same inputs and outputs. Any input values are safe, and with equal inputs all give equal
   // outputs, but for the order of float sums.

@@ -2,34 +2,35 @@
 
 #include <array>
 
-#include "compiler/passes/program.hpp"
+#include "compiler/passes/stage.hpp"
 
 namespace clfuse {
 
-// A contraction seen as `batches` products of a rows x depth and a depth x columns matrix.
+// A contraction seen as `batches` products of an M x K and a K x N matrix.
 class MatrixView {
  public:
-  explicit MatrixView(const Stage& stage);
-
-  int64_t Batches() const { return ir::ElementCount(groups_[kBatch].extents); }
-  int64_t Rows() const { return ir::ElementCount(groups_[kRow].extents); }
-  int64_t Columns() const { return ir::ElementCount(groups_[kColumn].extents); }
-  int64_t Depth() const { return ir::ElementCount(groups_[kDepth].extents); }
-  // The run of terms over which only the last reduced axis changes: a convolution's input channels.
-  int64_t InnerDepth() const;
-
-  // The stage's variables at one place of the matrices.
-  ir::Index Bind(const ir::Expr& batch, const ir::Expr& row, const ir::Expr& column,
-                 const ir::Expr& term) const;
-
- private:
-  enum Role : uint8_t { kBatch, kRow, kColumn, kDepth };
-  struct Group {
+  enum Role : uint8_t { kBatch, kM, kN, kK };
+  // The stage's variables of one role, outermost first.
+  struct Axes {
     std::vector<size_t> variables;
     ir::Shape extents;
   };
 
-  std::array<Group, 4> groups_;
+  explicit MatrixView(const Stage& stage);
+
+  const Axes& AxesOf(Role role) const { return axes_.at(role); }
+  int64_t Batches() const { return ir::ElementCount(axes_[kBatch].extents); }
+  int64_t M() const { return ir::ElementCount(axes_[kM].extents); }
+  int64_t N() const { return ir::ElementCount(axes_[kN].extents); }
+  int64_t K() const { return ir::ElementCount(axes_[kK].extents); }
+  // The run of terms over which only the last reduced axis changes: a convolution's input channels.
+  int64_t InnerK() const;
+
+  // The stage's variables at one place of the matrices.
+  ir::Index Bind(const ir::Expr& batch, const ir::Expr& m, const ir::Expr& n, const ir::Expr& k) const;
+
+ private:
+  std::array<Axes, 4> axes_;
   size_t variable_count_ = 0;
 };
 

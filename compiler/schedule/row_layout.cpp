@@ -43,12 +43,12 @@ RowLayout RowLayout::Of(const Stage& stage, int64_t rows, const RowSchedule& sch
   }
   layout.units_per_group = points_per_group / layout.point_width;
 
-  // Members that walk along memory fetch whole cache lines together, so they are worth having anyway.
+  // Work-items that walk along memory fetch whole cache lines together, so they are worth having anyway.
   constexpr int64_t kVectorsPerLine = 8;
   const int64_t spare = schedule.group_size / layout.units_per_group;
   const int64_t wanted = std::max(spare, layout.tap_width > 1 && taps >= 128 ? kVectorsPerLine : 1);
-  const int64_t members = std::min({wanted, taps / layout.tap_width, int64_t{schedule.group_size}});
-  layout.members = static_cast<int>(std::bit_floor(static_cast<uint64_t>(members)));
+  const int64_t sharers = std::min({wanted, taps / layout.tap_width, int64_t{schedule.group_size}});
+  layout.split_k = static_cast<int>(std::bit_floor(static_cast<uint64_t>(sharers)));
   return layout;
 }
 

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "compiler/passes/program.hpp"
+#include "compiler/passes/stage.hpp"
 #include "compiler/schedule/schedule.hpp"
 
 namespace clfuse {
 
-// How a work-group of rows.cl covers its share of one stage. It splits into teams; a team computes one unit,
-// which is a vector of points, and its members share that unit's reduction.
+// How a work-group of rows.cl covers its share of one stage. A unit is a vector of points, and `split_k`
+// work-items share its reduction.
 struct RowLayout {
   // At most one of the two is above 1.
   int point_width = 1;
   int tap_width = 1;
   int64_t units_per_group = 1;
-  int members = 1;
+  int split_k = 1;
 
   static RowLayout Of(const Stage& stage, int64_t rows, const RowSchedule& schedule, const Buffers& buffers);
 };

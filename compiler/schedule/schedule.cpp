@@ -1,44 +1,40 @@
 #include "compiler/schedule/schedule.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <array>
 
 #include "support/arithmetic.hpp"
 
 namespace clfuse {
 
-int64_t TileSchedule::LocalBytes(int64_t terms, int64_t value_bytes) const {
-  const int64_t partial_sums = split == 1 ? 0 : int64_t{GroupRows()} * (split + 1) * items * width;
-  const int64_t chunk_steps = int64_t{split} * unroll;
+int TileSchedule::BReads() const {
+  return instruction == Instruction::kMma ? 2 : StepK() / (instruction == Instruction::kDot ? 4 : 1);
+}
+
+int TileSchedule::StagedPitch() const {
+  // An odd number of steps puts the rows that are read together into different banks.
+  return (split_k * unroll | 1) * ALanes();
+}
+
+int64_t TileSchedule::LocalBytes(int64_t k, int64_t sum_bytes) const {
+  const int64_t partial_sums =
+      split_k == 1 ? 0 : int64_t{TileM()} * (split_k + 1) * items_n * width_n * sum_bytes;
   int64_t operands = 0;
-  if (kind == Kind::kStaged)
-    operands = 2 * (GroupRows() * (chunk_steps + 1) + GroupColumns() * chunk_steps) * depth;
-  if (kind == Kind::kChained) operands = GroupRows() * (RoundUp(terms, int64_t{4} * split) + 4);
-  return std::max(partial_sums, operands) * value_bytes;
+  if (path == OperandPath::kStaged) {
+    const int64_t element_bytes = instruction == Instruction::kMma   ? 16 / width_k
+                                  : instruction == Instruction::kDot ? 1
+                                                                     : sum_bytes;
+    operands = 2 *
+               (int64_t{TileM()} * StagedPitch() * width_k + int64_t{TileN()} * split_k * unroll * StepK()) *
+               element_bytes;
+  }
+  if (path == OperandPath::kComputed) operands = TileM() * (RoundUp(k, int64_t{4} * split_k) + 4) * sum_bytes;
+  return std::max(partial_sums, operands);
 }
 
 int GroupSizeOf(const Schedule& schedule) {
   if (const auto* map = std::get_if<MapSchedule>(&schedule)) return map->group_size;
   if (const auto* rows = std::get_if<RowSchedule>(&schedule)) return rows->group_size;
   return std::get<TileSchedule>(schedule).GroupSize();
-}
-
-std::string Describe(const Schedule& schedule) {
-  if (const auto* map = std::get_if<MapSchedule>(&schedule)) {
-    return fmt::format("map width={} tile={} repeats={} group={}", map->width, map->tile, map->repeats,
-                       map->group_size);
-  }
-  if (const auto* rows = std::get_if<RowSchedule>(&schedule)) {
-    return fmt::format("rows width={} rows={} group={}", rows->max_width, rows->rows_per_group,
-                       rows->group_size);
-  }
-  static constexpr std::array kKinds{"registers", "staged", "matrix", "dots", "chained"};
-  const auto& tile = std::get<TileSchedule>(schedule);
-  return fmt::format("{} width={} depth={} rows={} vectors={} items={} bands={} split={} unroll={}",
-                     kKinds.at(static_cast<size_t>(tile.kind)), tile.width, tile.depth, tile.rows,
-                     tile.vectors, tile.items, tile.bands, tile.split, tile.unroll);
 }
 
 }  // namespace clfuse

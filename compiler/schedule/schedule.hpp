@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <variant>
 
 namespace clfuse {
@@ -15,59 +14,76 @@ struct MapSchedule {
   // Tiles of one work-item, one after another.
   int repeats = 1;
   int group_size = 1;
+
+  bool operator==(const MapSchedule&) const = default;
 };
 
 // For rows.cl.
 struct RowSchedule {
   int max_width = 1;
-  int64_t rows_per_group = 1;
+  int rows_per_group = 1;
   // A power of two.
   int group_size = 1;
+
+  bool operator==(const RowSchedule&) const = default;
 };
 
-// For the contraction skeletons. A work-group is `items` x `bands` x `split` work-items. It computes
-// `bands * rows` rows by `items * vectors * width` columns, and `split` work-items share each sum.
-struct TileSchedule {
-  // The advisor's trees know these by number, so a new one goes last.
-  enum class Kind : uint8_t {
-    // Operands go from global memory straight to registers.
-    kRegisters,
-    // The work-group fetches them together, through local memory.
-    kStaged,
-    // As kRegisters, multiplied by NVIDIA's matrix instructions.
-    kMatrix,
-    // As kRegisters, for bytes and a dot-product instruction.
-    kDots,
-    // The work-group first computes its rows of the left operand, whole, into local memory.
-    kChained,
-  };
+// How a tile's operands arrive: kernels/path_*.cl.
+enum class OperandPath : uint8_t {
+  // From global memory straight to registers.
+  kDirect,
+  // The work-group fetches them together, through local memory.
+  kStaged,
+  // The work-group first computes its rows of the left operand, whole, into local memory. For kFma only.
+  kComputed,
+};
 
-  Kind kind = Kind::kRegisters;
+// What multiplies them: kernels/multiply_*.cl.
+enum class Instruction : uint8_t {
+  kFma,
+  // Four bytes by four.
+  kDot,
+  // NVIDIA's mma.sync.
+  kMma,
+};
+
+// For tile.cl, which explains the terms. A work-group is `items_m` x `items_n` x `split_k` work-items.
+struct TileSchedule {
+  OperandPath path = OperandPath::kDirect;
+  Instruction instruction = Instruction::kFma;
   // Columns in a vector, and terms of the sum that one read of the left operand brings.
-  int width = 1;
-  int depth = 1;
+  int width_n = 1;
+  int width_k = 1;
   // Of one work-item.
   int rows = 1;
   int vectors = 1;
-  int items = 1;
-  int bands = 1;
-  int split = 1;
-  // Reads of a work-item in flight together; for kStaged, its steps between two barriers.
+  int items_n = 1;
+  int items_m = 1;
+  int split_k = 1;
+  // Steps of a work-item in flight together; for kStaged, its steps between two barriers.
   int unroll = 1;
 
-  int GroupRows() const { return bands * rows; }
-  int GroupColumns() const { return items * vectors * width; }
-  int GroupSize() const { return items * bands * split; }
-  // The terms that one step covers. Four work-items make one step of a matrix instruction.
-  int StepDepth() const { return kind == Kind::kMatrix ? 4 * depth : kind == Kind::kChained ? 4 : depth; }
-  // For sums of `terms` terms and `value_bytes` bytes.
-  int64_t LocalBytes(int64_t terms, int64_t value_bytes) const;
+  bool operator==(const TileSchedule&) const = default;
+
+  int TileM() const { return items_m * rows; }
+  int TileN() const { return items_n * vectors * width_n; }
+  int GroupSize() const { return items_n * items_m * split_k; }
+
+  int ALanes() const { return instruction == Instruction::kMma ? 4 : 1; }
+  int SubgroupM() const { return instruction == Instruction::kMma ? 8 : 1; }
+  // The work-items that read different right fragments in a step.
+  int BLanes() const { return items_n * SubgroupM(); }
+  // The terms that one step covers.
+  int StepK() const { return path == OperandPath::kComputed ? 4 : width_k * ALanes(); }
+  int BReads() const;
+  // path_staged.cl's A_PITCH.
+  int StagedPitch() const;
+  // For sums of `k` terms and `sum_bytes` bytes.
+  int64_t LocalBytes(int64_t k, int64_t sum_bytes) const;
 };
 
 using Schedule = std::variant<MapSchedule, RowSchedule, TileSchedule>;
 
 int GroupSizeOf(const Schedule& schedule);
-// Tuning files hold this text, so a schedule keeps its spelling.
-std::string Describe(const Schedule& schedule);
 
 }  // namespace clfuse

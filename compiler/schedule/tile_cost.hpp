@@ -7,10 +7,10 @@ namespace clfuse {
 // What the time of a contraction depends on, apart from its schedule.
 struct TileProblem {
   int64_t batches = 1;
-  int64_t rows = 1;
-  int64_t columns = 1;
-  int64_t depth = 1;
-  int64_t inner_depth = 1;
+  int64_t m = 1;
+  int64_t n = 1;
+  int64_t k = 1;
+  int64_t inner_k = 1;
   // Stored sizes of the operands, and the size of a sum.
   int64_t lhs_bytes = 4;
   int64_t rhs_bytes = 4;
@@ -33,12 +33,12 @@ struct DesktopCost {
   // For loads that nothing hides.
   double wait = 0;
 
-  static DesktopCost Of(const TileProblem& problem, const TileSchedule& tile, const Setting& setting);
+  static DesktopCost Of(const TileProblem& problem, const TileSchedule& tile, const ScheduleContext& context);
 
   double Total() const;
 };
 
 // The rules' estimate, in cycles of one compute unit.
-double EstimateCycles(const TileProblem& problem, const TileSchedule& tile, const Setting& setting);
+double EstimateCycles(const TileProblem& problem, const TileSchedule& tile, const ScheduleContext& context);
 
 }  // namespace clfuse

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "compiler/compile.hpp"
+#include "compiler/schedule/schedule_text.hpp"
 #include "runtime/device.hpp"
 #include "runtime/executable.hpp"
 #include "tuning/measure.hpp"
@@ -67,14 +68,14 @@ struct ByteConvolution {
   }
 };
 
-// Keeps, for each skeleton, the first candidate whose slices share sums and the first whose do not.
+// Keeps, for each skeleton, the first candidate with split-K and the first without.
 class SkeletonSampler : public ScheduleChooser {
  public:
   size_t Choose(const ScheduleChoice& choice) override {
     for (size_t i = 0; i < choice.candidates.size(); ++i) {
-      const std::string& text = choice.candidates[i];
+      const std::string text = Describe(choice.candidates[i]);
       const std::string sort =
-          text.substr(0, text.find(' ')) + (text.find("split=1 ") == std::string::npos ? " split" : "");
+          text.substr(0, text.find(' ')) + (text.find("split_k=1 ") == std::string::npos ? " split" : "");
       if (!plans.contains(sort)) plans.emplace(sort, choice.trial(i));
     }
     return 0;
@@ -123,9 +124,10 @@ void CheckSkeletons(const ByteConvolution& convolution, std::string_view family,
 
 TEST_CASE("float skeletons give the host's sums") {
   CheckSkeletons({11, 13, 20, 22, ir::ValueType::kFloat}, "nvidia", 64,
-                 {"registers split", "staged split", "chained split"});
-  CheckSkeletons({61, 63, 3, 62, ir::ValueType::kFloat}, "other", 1, {"registers", "staged", "chained"});
-  CheckSkeletons({11, 13, 6, 21, ir::ValueType::kFloat}, "cpu", 2, {"registers"});
+                 {"direct_fma split", "staged_fma split", "computed_fma split"});
+  CheckSkeletons({61, 63, 3, 62, ir::ValueType::kFloat}, "other", 1,
+                 {"direct_fma", "staged_fma", "computed_fma"});
+  CheckSkeletons({11, 13, 6, 21, ir::ValueType::kFloat}, "cpu", 2, {"direct_fma"});
 }
 
 TEST_CASE("every candidate agrees with the default around 512 filters") {
@@ -145,7 +147,7 @@ TEST_CASE("every candidate agrees with the default around 512 filters") {
   }
   CHECK(measurer.candidates > 30);
   CheckSkeletons({7, 7, 32, 513, ir::ValueType::kFloat}, "nvidia", 64,
-                 {"registers split", "staged split", "chained split"});
+                 {"direct_fma split", "staged_fma split", "computed_fma split"});
 }
 
 TEST_CASE(
@@ -154,7 +156,7 @@ TEST_CASE(
     size_t Choose(const ScheduleChoice& choice) override {
       if (!choice.key.starts_with("window_")) return 0;
       CHECK(MeasureCandidates(device, {.fast_math = true}, choice, SIZE_MAX).microseconds.size() == 2);
-      first = choice.candidates.front();
+      first = Describe(choice.candidates.front());
       return first == "winograd" ? 0 : 1;
     }
 
@@ -174,8 +176,9 @@ TEST_CASE(
 }
 
 TEST_CASE("dot products give the host's sums") {
-  CheckSkeletons({11, 13, 20, 22, ir::ValueType::kInt}, "nvidia", 64, {"dots split"});
-  CheckSkeletons({31, 33, 16, 12, ir::ValueType::kInt}, "mali", 1, {"dots"});
+  CheckSkeletons({11, 13, 20, 22, ir::ValueType::kInt}, "nvidia", 64,
+                 {"direct_dot split", "staged_dot split"});
+  CheckSkeletons({31, 33, 16, 12, ir::ValueType::kInt}, "mali", 1, {"direct_dot"});
 }
 
 }  // namespace

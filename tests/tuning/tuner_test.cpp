@@ -6,6 +6,7 @@
 #include <cstring>
 #include <span>
 
+#include "compiler/schedule/schedule_text.hpp"
 #include "runtime/opencl.hpp"
 #include "support/log.hpp"
 #include "tests/driver/test_driver.hpp"
@@ -24,9 +25,16 @@ const std::map<std::string, std::string> kWays = {
     {"broken", "not OpenCL"},
 };
 
-ScheduleChoice Doubling(const std::vector<std::string>& candidates, const std::string& key = "double") {
-  return {key, candidates, [candidates](size_t candidate) {
-            const std::string& name = candidates[candidate];
+// The schedule that stands for a way.
+Candidate CandidateFor(const std::string& way) {
+  return MapSchedule{.repeats = static_cast<int>(std::distance(kWays.begin(), kWays.find(way)))};
+}
+
+ScheduleChoice Doubling(const std::vector<std::string>& ways, const std::string& key = "double") {
+  std::vector<Candidate> candidates;
+  std::ranges::transform(ways, std::back_inserter(candidates), CandidateFor);
+  return {key, candidates, [ways](size_t candidate) {
+            const std::string& name = ways[candidate];
             return Plan{
                 .kernels = {{name, fmt::format("kernel void {}(global const float* x, global float* y) "
                                                "{{ size_t i = get_global_id(0); {} }}",
@@ -53,8 +61,8 @@ TEST_CASE("the fastest candidate with the right output wins, and all are built a
   CHECK(driver.calls("clBuildProgram") == 1);
   const std::string log = ReadFile(folder / "log");
   CHECK(Occurrences(log, "\n") == 2);
-  CHECK_CONTAINS(log, "clfuse-tuning-log-1\tdouble\tslow\t");
-  CHECK_CONTAINS(log, "clfuse-tuning-log-1\tdouble\tfast\t");
+  for (const char* way : {"slow", "fast"})
+    CHECK_CONTAINS(log, "clfuse-tuning-log-1\tdouble\t" + Describe(CandidateFor(way)) + "\t");
 }
 
 TEST_CASE("a candidate that fails to build, launch or be timed is skipped") {
@@ -126,7 +134,7 @@ TEST_CASE(
   }
   struct LastChooser : ScheduleChooser {
     size_t Choose(const ScheduleChoice& choice) override {
-      results.push_back({choice.key, choice.candidates.back(), 1});
+      results.push_back({choice.key, Describe(choice.candidates.back()), 1});
       return 0;
     }
     std::vector<TuningResult> results;

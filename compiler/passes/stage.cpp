@@ -1,4 +1,4 @@
-#include "compiler/passes/program.hpp"
+#include "compiler/passes/stage.hpp"
 
 #include <set>
 

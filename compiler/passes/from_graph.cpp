@@ -1,4 +1,4 @@
-#include "compiler/passes/stages.hpp"
+#include "compiler/passes/from_graph.hpp"
 
 #include <algorithm>
 #include <map>

@@ -73,6 +73,8 @@ struct Task {
   std::vector<Stage> stages;
   int64_t rows = 1;
   int64_t steps = 1;
+  // Of a lone map: its kernel takes all sizes and strides as arguments, and so serves any shape.
+  bool sizes_are_arguments = false;
 
   bool Prepares() const { return stages.front().prepares; }
   // Sorted buffer numbers.

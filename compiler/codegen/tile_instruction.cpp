@@ -1,0 +1,89 @@
+#include "compiler/codegen/tile_instruction.hpp"
+
+#include <array>
+
+#include "compiler/codegen/emitter.hpp"
+#include "compiler/kernels/multiply_dot.cl.hpp"
+#include "compiler/kernels/multiply_fma.cl.hpp"
+#include "compiler/kernels/multiply_mma.cl.hpp"
+#include "compiler/schedule/narrow_operands.hpp"
+
+namespace clfuse {
+namespace {
+
+// In the order of DotProduct.
+constexpr std::array kAddDot{
+    "",
+    "sum += as_char4(a).x * as_char4(b).x + as_char4(a).y * as_char4(b).y + as_char4(a).z * as_char4(b).z + "
+    "as_char4(a).w * as_char4(b).w",
+    "sum += dot(as_char4(a), as_char4(b))", "sum += arm_dot(as_char4(a), as_char4(b))",
+    R"(asm("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b)))"};
+
+TileInstruction FmaInstruction(const ir::Contraction& product, const TileSchedule& tile,
+                               const KernelWriter& writer, Blanks& blanks) {
+  const ir::ValueType type = product.lhs->type;
+  const char* const for_floats = writer.Device().has_fma ? "fma" : "mad";
+  blanks.Set("MULTIPLY_ADD", type == ir::ValueType::kFloat ? for_floats : "INTEGER_MULTIPLY_ADD");
+  blanks.Set("A", TypeName(type, tile.BReads())).Set("B", TypeName(type, tile.width_n));
+  return {
+      kernels::kMultiplyFma, {product.lhs, StorageOf(type)}, {product.rhs, StorageOf(type)}, tile.width_n};
+}
+
+TileInstruction DotInstruction(const ir::Contraction& product, const TileSchedule& tile, KernelWriter& writer,
+                               Blanks& blanks) {
+  const ByteOperand lhs = ByteOperand::Of(product.lhs).value();
+  const ByteOperand rhs = ByteOperand::Of(product.rhs).value();
+  const auto signs = [](const ByteOperand& operand) {
+    return operand.type == ir::DataType::kU8 ? "0x80808080u" : "0u";
+  };
+  const auto zero = [](const ByteOperand& operand) {
+    return operand.zero_point - (operand.type == ir::DataType::kU8 ? 128 : 0);
+  };
+  blanks.Set("A", "uint" + Suffix(tile.BReads())).Set("B", "uint4");
+  blanks.Set("A_SIGNS", signs(lhs)).Set("B_SIGNS", signs(rhs));
+  blanks.Set("B_HAS_ZERO_POINT", IntegerValue(zero(rhs)) == 0 ? 0 : 1);
+  blanks.Set("read_zero_points",
+             Emitter(writer, 1).Define("a_zero", zero(lhs)).Define("b_zero", zero(rhs)).Text());
+  blanks.Set("ADD_DOT", kAddDot.at(static_cast<size_t>(writer.Device().dot_product)));
+  return {kernels::kMultiplyDot, {lhs.byte, lhs.type}, {rhs.byte, rhs.type}, 16};
+}
+
+TileInstruction MmaInstruction(const ir::Contraction& product, const TileSchedule& tile, Blanks& blanks) {
+  // A fragment is sixteen bytes.
+  const bool halves = tile.width_k == 8;
+  const ir::DataType type = halves ? ir::DataType::kF16 : ir::DataType::kF32;
+  blanks.Set("INSTRUCTION", halves ? "m16n8k16.row.col.f32.f16.f16" : "m16n8k8.row.col.f32.tf32.tf32");
+  blanks.Set("IS_TF32", halves ? 0 : 1).Set("A", "uint4").Set("B", "uint4");
+  return {kernels::kMultiplyMma, {product.lhs, type}, {product.rhs, type}, tile.width_k};
+}
+
+}  // namespace
+
+TileInstruction TileInstruction::Of(const ir::Contraction& product, const TileSchedule& tile,
+                                    KernelWriter& writer, Blanks& blanks) {
+  if (tile.instruction == Instruction::kDot) return DotInstruction(product, tile, writer, blanks);
+  return tile.instruction == Instruction::kMma ? MmaInstruction(product, tile, blanks)
+                                               : FmaInstruction(product, tile, writer, blanks);
+}
+
+FragmentAxes FragmentAxes::Of(const TileSchedule& tile, const ir::Expr& d, const ir::Expr& v,
+                              const ir::Expr& b_lane) {
+  const PackedAxis vector{v, int64_t{tile.items_n} * tile.width_n, 0};
+  if (tile.instruction == Instruction::kDot) {
+    return {{{d, 0, 4}, vector},
+            {{b_lane, 4, 0}, {FloorDiv(Lane(16), 4), 1, 0}, {FloorMod(Lane(16), 4), 0, 1}}};
+  }
+  if (tile.instruction == Instruction::kMma) {
+    // A subgroup covers sixteen columns with two instructions, of which each work-item gets two sums.
+    const ir::Index lane = Unflatten(b_lane, {tile.items_n / 4, 4, 2, 4});
+    return {{{d, 2, 0}, vector},
+            {{lane[0], 16, 0},
+             {lane[1], 4, 0},
+             {lane[2], 1, 0},
+             {lane[3], 0, tile.width_k},
+             {Lane(tile.width_k), 0, 1}}};
+  }
+  return {{{d, 0, 1}, vector}, {{b_lane, tile.width_n, 0}, {Lane(tile.width_n), 1, 0}}};
+}
+
+}  // namespace clfuse
