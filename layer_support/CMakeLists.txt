@@ -1,1 +1,1 @@
-clfuse_library(layer_support clfuse_compiler ArmNN::ArmNN)
+clfuse_library(layer_support clfuse_ops ArmNN::ArmNN)

@@ -70,9 +70,9 @@ InfoPointers HeldInfos(const armnn::QuantizedLstmInputParamsInfo& p) {
           p.m_OutputGateBias};
 }
 
-// Lowers the layer into a graph of its own, which is then dropped. Throws Unsupported.
-void LowerAlone(LayerType type, const std::vector<armnn::TensorInfo>& infos, const InfoPointers& held,
-                const armnn::BaseDescriptor& descriptor) {
+// Lowers the layer into a graph of its own. Throws Unsupported.
+ir::Graph LowerAlone(LayerType type, const std::vector<armnn::TensorInfo>& infos, const InfoPointers& held,
+                     const armnn::BaseDescriptor& descriptor) {
   const auto [first, count] = FindOutputs(type, infos.size());
   Require(!infos.empty() && first + count <= infos.size(), "{} tensors are too few", infos.size());
   InfoPointers given;
@@ -84,15 +84,17 @@ void LowerAlone(LayerType type, const std::vector<armnn::TensorInfo>& infos, con
   ir::Graph graph;
   graph.BeginLayer(armnn::GetLayerTypeAsCString(type));
   std::vector<std::optional<lowering::Layer::Source>> inputs;
-  for (const armnn::TensorInfo* info : lowering::Joined(given, held)) {
+  for (const armnn::TensorInfo* info : ops::Joined(given, held)) {
     auto& input = inputs.emplace_back();
     // A default info stands for a bias that is switched off.
     if (info == nullptr || *info == armnn::TensorInfo()) continue;
     const ir::Shape shape = lowering::ShapeOf(*info, fmt::format("input {}", inputs.size() - 1));
     input = {graph.AddInput(shape, lowering::StorageOf(info->GetDataType())), *info};
   }
-  lowering::Layer(graph, descriptor, std::move(inputs), lowering::Part(infos, first, first + count))
-      .Lower(type);
+  ops::Builder builder(graph);
+  lowering::Layer layer(builder, descriptor, std::move(inputs), ops::Part(infos, first, first + count));
+  for (const ir::Tensor& output : layer.Lower(type)) graph.AddOutput(output);
+  return graph;
 }
 
 }  // namespace
@@ -116,7 +118,7 @@ bool LayerSupport::IsLayerSupported(
   if (lstm.has_value()) held = HeldInfos(lstm.value());
   if (quantized_lstm.has_value()) held = HeldInfos(quantized_lstm.value());
   try {
-    LowerAlone(type, infos, held, descriptor);
+    Vet(LowerAlone(type, infos, held, descriptor));
     return true;
   } catch (const Error& error) {
     return decline(error);

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "compiler/ir/graph.hpp"
+
 namespace clfuse {
 
 // A layer is supported exactly when it can be lowered to the IR from its infos and its descriptor.
@@ -15,6 +17,10 @@ class LayerSupport : public armnn::ILayerSupport {
                         const armnn::Optional<armnn::LstmInputParamsInfo>& lstm,
                         const armnn::Optional<armnn::QuantizedLstmInputParamsInfo>& quantized_lstm,
                         armnn::Optional<std::string&> reason) const override;
+
+ protected:
+  // Sees the graph of each layer that can be lowered, and may still decline it by throwing Unsupported.
+  virtual void Vet(const ir::Graph& /*graph*/) const {}
 };
 
 }  // namespace clfuse

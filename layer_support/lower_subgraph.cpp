@@ -4,10 +4,12 @@
 #include <armnn/TypesUtils.hpp>
 #include <armnn/backends/SubgraphView.hpp>
 #include <armnn/backends/TensorHandle.hpp>
+#include <exception>
 #include <map>
 #include <set>
 
 #include "layer_support/layer.hpp"
+#include "ops/movement.hpp"
 
 namespace clfuse {
 namespace {
@@ -81,7 +83,8 @@ class SubgraphLowering {
       try {
         Lower(*layer);
       } catch (const Unsupported& error) {
-        Fail<Unsupported>("{}{}: {}", type, name.empty() ? "" : " \"" + name + "\"", error.what());
+        std::throw_with_nested(
+            Unsupported(type + (name.empty() ? "" : " \"" + name + "\"") + ": " + error.what()));
       }
     }
     for (const armnn::IOutputSlot* slot : view.GetIOutputSlots()) graph_.AddOutput(tensors_.at(slot));
@@ -104,7 +107,7 @@ class SubgraphLowering {
       outputs.push_back(layer.GetOutputSlot(slot).GetTensorInfo());
     }
     const std::vector<ir::Tensor> results =
-        lowering::Layer(graph_, layer.GetParameters(), std::move(inputs), std::move(outputs))
+        lowering::Layer(builder_, layer.GetParameters(), std::move(inputs), std::move(outputs))
             .Lower(layer.GetType());
     for (unsigned slot = 0; slot < results.size(); ++slot)
       tensors_.emplace(&layer.GetOutputSlot(slot), results[slot]);
@@ -121,9 +124,9 @@ class SubgraphLowering {
     info.SetDataType(producer.GetTensorInfo().GetDataType());
     const ir::Shape shape = lowering::ShapeOf(info, name);
     Require(ir::ElementCount(shape) == ir::ElementCount(found->second.shape),
-            "{} has the shape {}, but its producer gives {}", name, lowering::Describe(shape),
-            lowering::Describe(found->second.shape));
-    return {lowering::Reshaped(graph_, found->second, shape), info};
+            "{} has the shape {}, but its producer gives {}", name, ops::Describe(shape),
+            ops::Describe(found->second.shape));
+    return {ops::Reshaped(graph_, found->second, shape), info};
   }
 
   std::optional<LayerSource> Share(const std::shared_ptr<armnn::ConstTensorHandle>& handle) {
@@ -131,25 +134,25 @@ class SubgraphLowering {
     const armnn::TensorInfo& info = handle->GetTensorInfo();
     const ir::Shape shape = lowering::ShapeOf(info, "a constant");
     const std::shared_ptr<const void> data(handle, handle->Map(true));
-    Require(data != nullptr, "a constant of the shape {} has no data", lowering::Describe(shape));
+    Require(data != nullptr, "a constant of the shape {} has no data", ops::Describe(shape));
     return LayerSource{graph_.AddConstant(shape, lowering::StorageOf(info.GetDataType()), data), info};
   }
 
   // From [1, C, H, W] back to [1, H, W, C], the order that the layer documents and that support queries see.
   LayerSource Unpermuted(LayerSource weights) {
-    const lowering::Operand operand = {weights.tensor,
-                                       lowering::Encoding(graph_, weights.info, "the weight tensor")};
-    operand.RequireRank(4);
-    const lowering::Operand restored = lowering::Transposed(graph_, operand, {0, 2, 3, 1});
+    const std::string name = "the weight tensor";
+    const ops::Type type = lowering::TypeOf(builder_, weights.info, lowering::WideIntegers::kScaled, name);
+    const ops::Value restored = ops::Transpose(builder_, {weights.tensor, type, name}, {0, 2, 3, 1});
     const armnn::TensorShape permuted = weights.info.GetShape();
     weights.info.SetShape({permuted[0], permuted[2], permuted[3], permuted[1]});
-    if (const auto axis = restored.encoding.ScaleAxis())
+    if (const auto axis = restored.type.QuantizedAxis())
       weights.info.SetQuantizationDim(static_cast<unsigned>(*axis));
     return {restored.stored, weights.info};
   }
 
   bool depthwise_weights_permuted_;
   ir::Graph graph_;
+  ops::Builder builder_{graph_};
   std::map<const armnn::IOutputSlot*, ir::Tensor> tensors_;
 };
 

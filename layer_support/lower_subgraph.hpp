@@ -18,7 +18,7 @@ bool IsNchwDepthwise(armnn::LayerType type, const armnn::BaseDescriptor& descrip
 // `nchw_depthwise_weights_permuted` says that the host has turned the weights of NCHW depthwise convolutions
 // from [1, H, W, C] to [1, C, H, W], as it does for the id "GpuAcc".
 //
-// Throws Unsupported with a reason that names the layer.
+// Throws Unsupported with a reason that names the layer, and with the layer's own refusal nested in it.
 ir::Graph LowerSubgraph(const armnn::SubgraphView& view, bool nchw_depthwise_weights_permuted);
 
 }  // namespace clfuse

@@ -2,7 +2,10 @@
 
 #include <array>
 
-#include "layer_support/lstm_cell.hpp"
+#include "layer_support/layer.hpp"
+#include "ops/conversion.hpp"
+#include "ops/lstm.hpp"
+#include "ops/movement.hpp"
 
 namespace clfuse::lowering {
 namespace {
@@ -39,210 +42,137 @@ LstmFeatures FeaturesOf(const Descriptor& d) {
   return {d.m_CifgEnabled, d.m_PeepholeEnabled, d.m_ProjectionEnabled, d.m_LayerNormEnabled};
 }
 
-Encoding FixedPoint(ir::Graph& graph, armnn::DataType type, float scale, int32_t zero_point,
-                    std::string name) {
-  return {graph, armnn::TensorInfo({1}, type, scale, zero_point), std::move(name)};
+Type FixedPoint(Element element, float scale, int32_t zero_point, std::string_view name) {
+  return ops::QuantizedType(element, scale, zero_point, ops::Rounding::kHalfAwayFromZero, name);
 }
 
-// Reads an LSTM layer's inputs as real numbers and checks that their shapes agree.
-class LstmInputs {
- public:
-  LstmInputs(const Layer& layer, size_t output_slot, size_t cell_slot, int64_t batch)
-      : layer_(&layer),
-        output_(State(output_slot, "the output state", batch)),
-        cell_(State(cell_slot, "the cell state", batch)) {}
+float StepOf(const Value& x) { return x.type.HasFixedQuantization() ? x.type.SoundQuantization().scale : 1; }
 
-  const Tensor& Output() const { return output_; }
-  const Tensor& Cell() const { return cell_; }
-
-  // `hidden_scale` is that of the projection's input, for a quantized layer.
-  LstmCell ReadCell(const CellSlots& slots, const LstmFeatures& features, float hidden_scale = 1) const {
-    LstmCell cell;
-    for (size_t gate = 0; gate < (features.coupled_gates ? 3 : 4); ++gate)
-      cell.gates.push_back(Gate(slots[gate], features));
-    if (!features.projection) {
-      Require(Outputs() == Units(), "{} cells give {} outputs without a projection", Units(), Outputs());
-      return cell;
-    }
-    cell.projection_weights =
-        Real(kProjectionWeightsSlot, "the projection's weight tensor", {Outputs(), Units()});
-    if (layer_->HasInput(kProjectionBiasSlot)) {
-      const float scale = hidden_scale * StepOf(kProjectionWeightsSlot);
-      cell.projection_bias = Bias(kProjectionBiasSlot, "the projection's bias", Outputs(), scale, false);
-    }
-    return cell;
-  }
-
- private:
-  int64_t Units() const { return cell_.shape[1]; }
-  int64_t Outputs() const { return output_.shape[1]; }
-
-  Tensor State(size_t slot, std::string name, int64_t batch) const {
-    const Operand state = layer_->Input(slot, std::move(name));
-    state.RequireShape(state.Rank() == 2 && state.Extents()[0] == batch, fmt::format("{} rows", batch));
-    // Float32 even for halves, since a scan's states keep the type that they start with.
-    return layer_->Graph().AddMap(state.Extents(), ir::DataType::kF32, state);
-  }
-
-  Tensor Real(size_t slot, std::string name, const Shape& shape) const {
-    const Operand operand = layer_->Input(slot, std::move(name));
-    operand.RequireShape(shape);
-    return Dequantized(layer_->Graph(), operand).stored;
-  }
-
-  float StepOf(size_t slot) const {
-    const Encoding encoding = layer_->Input(slot).encoding;
-    return encoding.ScaleAxis() ? 1 : encoding.Scale();
-  }
-
-  // An integer bias seldom states its scale: the layer's definition implies it.
-  Tensor Bias(size_t slot, std::string name, int64_t count, float implied_scale, bool always_implied) const {
-    Operand bias = layer_->Input(slot, std::move(name));
-    bias.RequireShape({count});
-    if (bias.encoding.IsInteger() && !bias.encoding.ScaleAxis() &&
-        (always_implied || bias.encoding.Scale() == 1)) {
-      bias.encoding =
-          FixedPoint(layer_->Graph(), bias.encoding.Type(), implied_scale, 0, bias.encoding.Name());
-    }
-    return Dequantized(layer_->Graph(), bias).stored;
-  }
-
-  LstmGate Gate(const GateSlots& slots, const LstmFeatures& features) const {
-    const auto name = [&](const char* part) { return fmt::format("the {} gate's {}", slots.name, part); };
-    LstmGate gate;
-    gate.input_weights = Real(slots.input_weights, name("input weight tensor"),
-                              {Units(), layer_->Input().stored.shape.back()});
-    gate.recurrent_weights =
-        Real(slots.recurrent_weights, name("recurrent weight tensor"), {Units(), Outputs()});
-    if (features.peephole && slots.peephole != 0)
-      gate.peephole = Real(slots.peephole, name("peephole"), {Units()});
-    if (features.layer_norm)
-      gate.norm_weights = Real(slots.norm_weights, name("normalization tensor"), {Units()});
-    const float bias_scale =
-        features.layer_norm ? StepOf(slots.norm_weights) / 1024 : StepOf(0) * StepOf(slots.input_weights);
-    gate.bias = Bias(slots.bias, name("bias"), Units(), bias_scale, features.layer_norm);
-    return gate;
-  }
-
-  const Layer* layer_;
-  Tensor output_;
-  Tensor cell_;
-};
-
-LstmInputs SingleStepInputs(const Layer& layer, size_t output_slot, size_t cell_slot) {
-  const Operand x = layer.Input();
-  x.RequireRank(2);
-  return {layer, output_slot, cell_slot, x.Extents()[0]};
+// An integer bias seldom states its scale: the layer's definition implies it.
+Value WithImpliedScale(const Value& bias, float scale, bool always) {
+  const bool wide = bias.type.StoresIntegers() && ops::BitsOf(bias.type.element) >= 32;
+  if (!wide || bias.type.QuantizedAxis() || (bias.type.IsQuantized() && !always)) return bias;
+  return bias.As(FixedPoint(bias.type.element, scale, 0, bias.name));
 }
 
-LstmCell::Step SingleStep(const Layer& layer, const LstmInputs& inputs, const LstmCell& cell) {
-  ir::Graph& graph = layer.Graph();
-  const auto as_sequence = [&](const Tensor& x) { return Reshaped(graph, x, {x.shape[0], 1, x.shape[1]}); };
-  const Tensor projected = cell.ProjectInput(graph, as_sequence(Dequantized(graph, layer.Input()).stored));
-  const Tensor weights = cell.RecurrentWeights(graph);
-  const Tensor output = as_sequence(inputs.Output());
-  return cell.Advance(graph, projected, weights, output, as_sequence(inputs.Cell()));
+ops::LstmGate ReadGate(const Layer& layer, const GateSlots& slots, const LstmFeatures& features) {
+  const auto read = [&](size_t slot, const char* part) {
+    return layer.Scaled(slot, fmt::format("the {} gate's {}", slots.name, part));
+  };
+  ops::LstmGate gate = {read(slots.input_weights, "input weight tensor"),
+                        read(slots.recurrent_weights, "recurrent weight tensor"), read(slots.bias, "bias")};
+  if (features.peephole && slots.peephole != 0) gate.peephole = read(slots.peephole, "peephole");
+  if (features.layer_norm) gate.norm_weights = read(slots.norm_weights, "normalization tensor");
+  const float bias_scale = gate.norm_weights ? StepOf(*gate.norm_weights) / 1024
+                                             : StepOf(layer.Input()) * StepOf(gate.input_weights);
+  gate.bias = WithImpliedScale(gate.bias, bias_scale, features.layer_norm);
+  return gate;
 }
 
-void OutputZeros(Layer& layer, size_t index) {
-  layer.Compute(
-      layer.OutputShape(index), [](const Index&) { return 0.0F; }, index);
+// `hidden_scale` is that of the projection's input, for a quantized layer.
+ops::LstmCell ReadCell(const Layer& layer, const CellSlots& slots, const LstmFeatures& features,
+                       float hidden_scale = 1) {
+  ops::LstmCell cell;
+  for (size_t gate = 0; gate < (features.coupled_gates ? 3 : 4); ++gate)
+    cell.gates.push_back(ReadGate(layer, slots[gate], features));
+  if (!features.projection) return cell;
+  cell.projection_weights = layer.Scaled(kProjectionWeightsSlot, "the projection's weight tensor");
+  if (layer.HasInput(kProjectionBiasSlot)) {
+    cell.projection_bias = WithImpliedScale(layer.Scaled(kProjectionBiasSlot, "the projection's bias"),
+                                            hidden_scale * StepOf(*cell.projection_weights), false);
+  }
+  return cell;
 }
 
-void OutputLastStep(Layer& layer, size_t index, const Tensor& states) {
-  const auto last = [&](const Index& at) { return states({at[0], states.shape[1] - 1, at[1]}); };
-  layer.Compute({states.shape[0], states.shape[2]}, last, index);
-}
-
-LstmCell FloatCell(const LstmInputs& inputs, const armnn::LstmDescriptor& d) {
-  LstmCell cell =
-      inputs.ReadCell(kLstmSlots, FeaturesOf(d), d.m_HiddenStateScale > 0 ? d.m_HiddenStateScale : 1);
-  cell.activation = d.m_ActivationFunc;
+ops::LstmCell FloatCell(const Layer& layer) {
+  const auto& d = layer.Descriptor<armnn::LstmDescriptor>();
+  ops::LstmCell cell =
+      ReadCell(layer, kLstmSlots, FeaturesOf(d), d.m_HiddenStateScale > 0 ? d.m_HiddenStateScale : 1);
+  using enum ops::Activation::Function;
+  // Android's numbering.
+  cell.candidate_activation = cell.cell_activation = Translate<ops::Activation>(
+      "activation function", d.m_ActivationFunc,
+      {{0, {kIdentity}}, {1, {kRelu}}, {3, {kClip, 0, 6}}, {4, {kTanh}}, {6, {kSigmoid}}});
   cell.cell_clip = d.m_ClippingThresCell;
   cell.projection_clip = d.m_ClippingThresProj;
   return cell;
 }
 
-void LowerLstm(Layer& layer) {
-  const LstmInputs inputs = SingleStepInputs(layer, 1, 2);
-  const LstmCell::Step step =
-      SingleStep(layer, inputs, FloatCell(inputs, layer.Descriptor<armnn::LstmDescriptor>()));
-  OutputZeros(layer, 0);  // Scratch memory, which has no meaning.
-  OutputLastStep(layer, 1, step.output);
-  OutputLastStep(layer, 2, step.cell);
-  OutputLastStep(layer, 3, step.output);
+ops::LstmState InitialState(const Layer& layer, size_t output_slot = 1, size_t cell_slot = 2) {
+  return {layer.Input(output_slot, "the output state"), layer.Input(cell_slot, "the cell state")};
 }
 
-void LowerQLstm(Layer& layer) {
+ops::LstmState SingleStep(Builder& b, const Layer& layer, const ops::LstmCell& cell,
+                          const ops::LstmState& initial) {
+  layer.Input().RequireRank(2);
+  const ops::LstmState states = ops::Lstm(b, cell, Unsqueeze(b, layer.Input(), {1}), initial);
+  return {LastStep(b, states.output), LastStep(b, states.cell)};
+}
+
+void GiveZeros(Builder& b, Layer& layer, size_t index) {
+  layer.Give(ops::Fill(b, layer.OutputShape(index), 0, layer.OutputType(index)), index);
+}
+
+void LowerLstm(Builder& b, Layer& layer) {
+  const ops::LstmState next = SingleStep(b, layer, FloatCell(layer), InitialState(layer));
+  GiveZeros(b, layer, 0);  // Scratch memory, which has no meaning.
+  layer.Give(next.output, 1);
+  layer.Give(next.cell, 2);
+  layer.Give(next.output, 3);
+}
+
+void LowerQLstm(Builder& b, Layer& layer) {
   const auto& d = layer.Descriptor<armnn::QLstmDescriptor>();
-  const LstmInputs inputs = SingleStepInputs(layer, 1, 2);
-  LstmCell cell = inputs.ReadCell(kLstmSlots, FeaturesOf(d), d.m_HiddenStateScale);
+  ops::LstmCell cell = ReadCell(layer, kLstmSlots, FeaturesOf(d), d.m_HiddenStateScale);
   cell.cell_clip = d.m_CellClip;
   cell.projection_clip = d.m_ProjectionClip;
-  cell.cell_precision = layer.OutputEncoding(1);
-  cell.hidden_precision = FixedPoint(layer.Graph(), armnn::DataType::QAsymmS8, d.m_HiddenStateScale,
-                                     d.m_HiddenStateZeroPoint, "the hidden state");
+  cell.cell_precision = layer.OutputType(1);
+  cell.hidden_precision =
+      FixedPoint(Element::kS8, d.m_HiddenStateScale, d.m_HiddenStateZeroPoint, "the hidden state");
   const std::array scales = {d.m_CellIntermediateScale, d.m_ForgetIntermediateScale,
                              d.m_OutputIntermediateScale, d.m_InputIntermediateScale};
   for (size_t gate = 0; gate < cell.gates.size(); ++gate) {
-    cell.gates[gate].precision = FixedPoint(layer.Graph(), armnn::DataType::QSymmS16, scales[gate], 0,
-                                            fmt::format("the {} gate", kLstmSlots[gate].name));
+    cell.gates[gate].precision =
+        FixedPoint(Element::kS16, scales[gate], 0, fmt::format("the {} gate", kLstmSlots[gate].name));
   }
-  const LstmCell::Step step = SingleStep(layer, inputs, cell);
-  OutputLastStep(layer, 0, step.output);
-  OutputLastStep(layer, 1, step.cell);
-  OutputLastStep(layer, 2, step.output);
+  const ops::LstmState next = SingleStep(b, layer, cell, InitialState(layer));
+  layer.Give(next.output, 0);
+  layer.Give(next.cell, 1);
+  layer.Give(next.output, 2);
 }
 
 // Its gates' sums have 3 integer and 12 fractional bits.
-void LowerQuantizedLstm(Layer& layer) {
-  const LstmInputs inputs = SingleStepInputs(layer, 2, 1);
-  LstmCell cell = inputs.ReadCell(kQuantizedLstmSlots, {});
-  cell.cell_precision = layer.OutputEncoding(0);
-  for (LstmGate& gate : cell.gates) {
-    gate.precision = FixedPoint(layer.Graph(), armnn::DataType::QSymmS16, 1.0F / 4096, 0, "a gate");
-  }
-  const LstmCell::Step step = SingleStep(layer, inputs, cell);
-  OutputLastStep(layer, 0, step.cell);
-  OutputLastStep(layer, 1, step.output);
+void LowerQuantizedLstm(Builder& b, Layer& layer) {
+  ops::LstmCell cell = ReadCell(layer, kQuantizedLstmSlots, {});
+  cell.cell_precision = layer.OutputType(0);
+  for (ops::LstmGate& gate : cell.gates) gate.precision = FixedPoint(Element::kS16, 1.0F / 4096, 0, "a gate");
+  const ops::LstmState next = SingleStep(b, layer, cell, InitialState(layer, 2, 1));
+  layer.Give(next.cell, 0);
+  layer.Give(next.output, 1);
 }
 
-void LowerSequenceLstm(Layer& layer) {
-  const auto& descriptor = layer.Descriptor<armnn::LstmDescriptor>();
-  ir::Graph& graph = layer.Graph();
-  const Axes order = descriptor.m_TimeMajor ? Axes{1, 0, 2} : Axes{0, 1, 2};
+void LowerSequenceLstm(Builder& b, Layer& layer) {
+  const Axes order = layer.Descriptor<armnn::LstmDescriptor>().m_TimeMajor ? Axes{1, 0, 2} : Axes{0, 1, 2};
   layer.Input().RequireRank(3);
-  const Tensor x = Dequantized(graph, Transposed(graph, layer.Input(), order)).stored;
-  const LstmInputs inputs(layer, 1, 2, x.shape[0]);
-  const LstmCell cell = FloatCell(inputs, descriptor);
-  const Tensor projected = cell.ProjectInput(graph, x);
-  const Tensor weights = cell.RecurrentWeights(graph);
-  const std::vector<Tensor> states =
-      graph.AddScan({inputs.Output(), inputs.Cell()}, x.shape[1], [&](const std::vector<Tensor>& previous) {
-        const LstmCell::Step step = cell.Advance(graph, projected, weights, previous[0], previous[1]);
-        return std::vector{step.output, step.cell};
-      });
+  const ops::LstmState states =
+      ops::Lstm(b, FloatCell(layer), Transpose(b, layer.Input(), order), InitialState(layer));
   // The host does not check the shapes of the final states, and networks declare all sorts.
-  for (size_t index = 0; index < states.size(); ++index) {
-    if (layer.OutputShape(index) == Shape{x.shape[0], states[index].shape[2]}) {
-      OutputLastStep(layer, index, states[index]);
-    } else {
-      OutputZeros(layer, index);
-    }
+  for (const size_t index : {0U, 1U}) {
+    const Value last = LastStep(b, index == 0 ? states.output : states.cell);
+    layer.OutputShape(index) == last.Extents() ? layer.Give(last, index) : GiveZeros(b, layer, index);
   }
-  const auto output = [&](const Index& at) { return states[0](Reordered(at, order)); };
-  layer.Compute(Reordered(states[0].shape, order), output, 2);
+  layer.Give(Transpose(b, states.output, order), 2);
 }
 
 }  // namespace
 
 Rules LstmRules() {
-  using Type = armnn::LayerType;
+  using armnn::LayerType;
   return {
-      {Type::Lstm, LowerLstm},
-      {Type::QLstm, LowerQLstm},
-      {Type::QuantizedLstm, LowerQuantizedLstm},
-      {Type::UnidirectionalSequenceLstm, LowerSequenceLstm},
+      {LayerType::Lstm, LowerLstm},
+      {LayerType::QLstm, LowerQLstm},
+      {LayerType::QuantizedLstm, LowerQuantizedLstm},
+      {LayerType::UnidirectionalSequenceLstm, LowerSequenceLstm},
   };
 }
 

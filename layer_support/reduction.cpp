@@ -1,83 +1,111 @@
-// Reductions along axes: Reduce, Mean and ArgMinMax.
+// Reductions along axes, softmax and the normalizations.
 
-#include <algorithm>
+#include "ops/reduction.hpp"
 
 #include "layer_support/layer.hpp"
+#include "ops/normalization.hpp"
 
 namespace clfuse::lowering {
 namespace {
 
-ir::Reducer ReducerOf(armnn::ReduceOperation operation) {
-  switch (operation) {
-    case armnn::ReduceOperation::Sum:
-    case armnn::ReduceOperation::Mean:
-      return ir::Reducer::kSum;
-    case armnn::ReduceOperation::Prod:
-      return ir::Reducer::kProduct;
-    case armnn::ReduceOperation::Min:
-      return ir::Reducer::kMin;
-    case armnn::ReduceOperation::Max:
-      return ir::Reducer::kMax;
-  }
-  FailUnknown("reduction", operation);
+// No axes stand for all.
+void GiveReduced(Builder& b, Layer& layer, ops::ReduceOp op, const std::vector<uint32_t>& listed) {
+  const Value x = layer.Input();
+  const Axes axes =
+      listed.empty() ? ops::AxisRange(0, x.Rank()) : ops::ResolveAxes(Widened(listed), x.Extents());
+  layer.Give(Reduce(b, op, x, axes, ops::ReducedAxes::kKeep, layer.OutputType()));
 }
 
-// No axes stand for all. Whether reduced axes are kept shows only in the output's declared shape.
-void ReduceAxes(Layer& layer, armnn::ReduceOperation operation, const std::vector<uint32_t>& listed) {
-  const Operand x = layer.Input();
-  for (const uint32_t axis : listed) ResolveAxis(axis, x.Extents());
-  Axes axes;
-  for (size_t axis = 0; axis < x.Rank(); ++axis) {
-    if (listed.empty() || std::find(listed.begin(), listed.end(), axis) != listed.end()) axes.push_back(axis);
-  }
-  const bool mean = operation == armnn::ReduceOperation::Mean;
-  const bool integers = x.encoding.IsInteger();
-  const Tensor reduced =
-      ReduceOver(layer.Graph(), ReducerOf(operation), x.Extents(), axes, [&](const Index& at) {
-        if (!integers) return x(at);
-        return mean ? Convert(x.stored(at), ir::ValueType::kLong) : x.stored(at);
-      });
-  const int64_t count = ir::ElementCount(Reordered(x.Extents(), axes));
-  layer.Compute(reduced.shape, [&](const Index& at) { return mean ? reduced(at) / count : reduced(at); });
+void LowerReduce(Builder& b, Layer& layer) {
+  using enum armnn::ReduceOperation;
+  using enum ops::ReduceOp;
+  const auto& d = layer.Descriptor<armnn::ReduceDescriptor>();
+  const auto op =
+      Translate<ops::ReduceOp>("reduction", d.m_ReduceOperation,
+                               {{Sum, kSum}, {Mean, kMean}, {Prod, kProduct}, {Min, kMin}, {Max, kMax}});
+  GiveReduced(b, layer, op, d.m_vAxis);
 }
 
-void LowerReduce(Layer& layer) {
-  const auto& descriptor = layer.Descriptor<armnn::ReduceDescriptor>();
-  ReduceAxes(layer, descriptor.m_ReduceOperation, descriptor.m_vAxis);
+void LowerMean(Builder& b, Layer& layer) {
+  GiveReduced(b, layer, ops::ReduceOp::kMean, layer.Descriptor<armnn::MeanDescriptor>().m_Axis);
 }
 
-void LowerMean(Layer& layer) {
-  ReduceAxes(layer, armnn::ReduceOperation::Mean, layer.Descriptor<armnn::MeanDescriptor>().m_Axis);
+void LowerArgMinMax(Builder& b, Layer& layer) {
+  const auto& d = layer.Descriptor<armnn::ArgMinMaxDescriptor>();
+  const bool largest = d.m_Function == armnn::ArgMinMaxFunction::Max;
+  const ops::ArgReduceOptions options = {
+      .extreme = largest ? ops::Extreme::kLargest : ops::Extreme::kSmallest,
+      .nan = ops::ArgReduceOptions::Nan::kWinsIfFirst};
+  Require(layer.OutputType().IsPlainInteger(), "output 0 is neither Signed32 nor Signed64");
+  layer.Give(ArgReduce(b, layer.Input(), d.m_Axis, options, layer.OutputType().element));
 }
 
-// The first of equal elements wins. As in CpuRef, NaN wins only from the first position.
-void LowerArgMinMax(Layer& layer) {
-  const auto& descriptor = layer.Descriptor<armnn::ArgMinMaxDescriptor>();
-  const Operand x = layer.Input();
-  const Encoding output = layer.OutputEncoding();
-  output.RequireType(output.IsInteger(), "Signed32 or Signed64");
-  const size_t axis = ResolveAxis(descriptor.m_Axis, x.Extents());
-  const auto value = [&](const Index& at) {
-    return x.encoding.IsInteger() || x.encoding.IsFloat() ? x.Exactly(at) : x(at);
-  };
-  const auto reducer =
-      descriptor.m_Function == armnn::ArgMinMaxFunction::Max ? ir::Reducer::kMax : ir::Reducer::kMin;
-  const Tensor best = ReduceOver(layer.Graph(), reducer, x.Extents(), {axis}, value);
-  const Tensor first = FirstPosition(layer.Graph(), best, x.Extents(), axis, [&](const Index& at) {
-    const Expr element = value(at);
-    const Expr leading_nan = Equal(at[axis], 0) && !Equal(element, element);
-    return x.encoding.IsFloat() ? Select(leading_nan, LoadBroadcast(best, at), element) : element;
-  });
-  layer.Compute(first.shape, first);
+template <bool kLogarithm>
+void LowerSoftmax(Builder& b, Layer& layer) {
+  const auto& d = layer.Descriptor<armnn::SoftmaxDescriptor>();
+  const Value x = layer.Input();
+  layer.Give(
+      Softmax(b, x, {ops::ResolveAxis(d.m_Axis, x.Extents())}, {d.m_Beta, kLogarithm}, layer.OutputType()));
+}
+
+void LowerBatchNormalization(Builder& b, Layer& layer) {
+  const auto& d = layer.Descriptor<armnn::BatchNormalizationDescriptor>();
+  const ops::BatchStatistics statistics = {.mean = layer.Input(1, "the mean"),
+                                           .variance = layer.Input(2, "the variance"),
+                                           .scale = layer.Input(4, "gamma"),
+                                           .bias = layer.Input(3, "beta"),
+                                           .epsilon = d.m_Eps};
+  const int64_t axis = LayoutOf(d.m_DataLayout) == ops::Layout::kChannelsFirst ? 1 : -1;
+  layer.Give(BatchNormalize(b, layer.Input(), axis, statistics, layer.OutputType()));
+}
+
+void LowerInstanceNormalization(Builder& b, Layer& layer) {
+  const auto& d = layer.Descriptor<armnn::InstanceNormalizationDescriptor>();
+  const Value x = layer.Input();
+  x.RequireRank(4);
+  const ops::NormalizeOptions options = {
+      .epsilon = d.m_Eps, .scale = b.Scalar(d.m_Gamma), .bias = b.Scalar(d.m_Beta)};
+  const Axes axes = ops::ImageAxes(LayoutOf(d.m_DataLayout), 4).Spatial();
+  layer.Give(Normalize(b, x, axes, options, layer.OutputType()).value);
+}
+
+// An input of lower rank lacks the first of the four axes.
+void LowerL2Normalization(Builder& b, Layer& layer) {
+  const auto& d = layer.Descriptor<armnn::L2NormalizationDescriptor>();
+  const Value x = layer.Input();
+  x.RequireShape(x.Rank() <= 4, "one of rank 4 or less");
+  const size_t axis = ops::ImageAxes(LayoutOf(d.m_DataLayout), 4).Channel();
+  const size_t missing = 4 - x.Rank();
+  layer.Give(L2Normalize(b, x, axis < missing ? Axes() : Axes{axis - missing}, d.m_Eps, layer.OutputType()));
+}
+
+void LowerLocalResponse(Builder& b, Layer& layer) {
+  const auto& d = layer.Descriptor<armnn::NormalizationDescriptor>();
+  Require(d.m_NormMethodType == armnn::NormalizationAlgorithmMethod::LocalBrightness,
+          "the method is {}; only LocalBrightness (0) is defined", static_cast<int>(d.m_NormMethodType));
+  const Value x = layer.Input();
+  x.RequireRank(4);
+  const ops::ImageAxes image(LayoutOf(d.m_DataLayout), 4);
+  const bool across = d.m_NormChannelType == armnn::NormalizationAlgorithmChannel::Across;
+  const ops::LocalResponseOptions options = {d.m_NormSize / 2, d.m_NormSize / 2, d.m_K, d.m_Alpha, d.m_Beta};
+  layer.Give(LocalResponseNormalize(b, x, across ? Axes{image.Channel()} : image.Spatial(), options,
+                                    layer.OutputType()));
 }
 
 }  // namespace
 
 Rules ReductionRules() {
+  using armnn::LayerType;
   return {
-      {armnn::LayerType::ArgMinMax, LowerArgMinMax},
-      {armnn::LayerType::Mean, LowerMean},
-      {armnn::LayerType::Reduce, LowerReduce},
+      {LayerType::ArgMinMax, LowerArgMinMax},
+      {LayerType::BatchNormalization, LowerBatchNormalization},
+      {LayerType::InstanceNormalization, LowerInstanceNormalization},
+      {LayerType::L2Normalization, LowerL2Normalization},
+      {LayerType::LogSoftmax, LowerSoftmax<true>},
+      {LayerType::Mean, LowerMean},
+      {LayerType::Normalization, LowerLocalResponse},
+      {LayerType::Reduce, LowerReduce},
+      {LayerType::Softmax, LowerSoftmax<false>},
   };
 }
 

@@ -1,29 +1,11 @@
-#include "layer_support/tensors.hpp"
+#include "ops/shapes.hpp"
 
 #include <algorithm>
-#include <armnn/TypesUtils.hpp>
 #include <numeric>
 
 #include "support/error.hpp"
 
-namespace clfuse::lowering {
-
-Shape ShapeOf(const armnn::TensorInfo& info, std::string_view name) {
-  const armnn::TensorShape& given = info.GetShape();
-  if (given.GetDimensionality() == armnn::Dimensionality::Scalar) return {1};
-  Require(given.GetDimensionality() == armnn::Dimensionality::Specified && given.GetNumDimensions() > 0 &&
-              given.AreAllDimensionsSpecified(),
-          "{} has no fully specified shape", name);
-  Shape shape;
-  for (unsigned axis = 0; axis < given.GetNumDimensions(); ++axis) shape.push_back(given[axis]);
-  const int64_t count = ir::ElementCount(shape);
-  Require(count > 0 && count <= ir::kMaxElements, "{} has the shape {}, not 1 to {} elements", name,
-          Describe(shape), ir::kMaxElements);
-  // Arm NN counts a tensor's bytes in 32 bits.
-  const int64_t bytes = count * armnn::GetDataTypeSize(info.GetDataType());
-  Require(bytes <= UINT32_MAX, "{} has {} bytes; the limit is {}", name, bytes, UINT32_MAX);
-  return shape;
-}
+namespace clfuse::ops {
 
 std::string Describe(const Shape& shape) {
   std::string text;
@@ -37,6 +19,30 @@ size_t ResolveAxis(int64_t axis, const Shape& shape) {
   return static_cast<size_t>(axis < 0 ? axis + rank : axis);
 }
 
+Axes ResolveAxes(const std::vector<int64_t>& axes, const Shape& shape) {
+  Axes resolved;
+  for (const int64_t axis : axes) resolved.push_back(ResolveAxis(axis, shape));
+  std::sort(resolved.begin(), resolved.end());
+  resolved.erase(std::unique(resolved.begin(), resolved.end()), resolved.end());
+  return resolved;
+}
+
+Axes AxisRange(size_t first, size_t last) {
+  Axes axes(last - first);
+  std::iota(axes.begin(), axes.end(), first);
+  return axes;
+}
+
+Axes InverseOrder(const Axes& order) {
+  Axes inverse(order.size(), order.size());
+  for (size_t position = 0; position < order.size(); ++position) {
+    Require(order[position] < order.size() && inverse[order[position]] == order.size(),
+            "the order {} is no permutation", Describe({order.begin(), order.end()}));
+    inverse[order[position]] = position;
+  }
+  return inverse;
+}
+
 Shape BroadcastShape(const Shape& a, const Shape& b) {
   const size_t rank = std::max(a.size(), b.size());
   Shape shape = Joined(Shape(rank - a.size(), 1), a);
@@ -44,7 +50,7 @@ Shape BroadcastShape(const Shape& a, const Shape& b) {
   for (size_t axis = 0; axis < rank; ++axis) {
     Require(shape[axis] == other[axis] || shape[axis] == 1 || other[axis] == 1,
             "the inputs have the shapes {} and {}, which do not broadcast", Describe(a), Describe(b));
-    shape[axis] = std::max(shape[axis], other[axis]);
+    if (shape[axis] == 1) shape[axis] = other[axis];
   }
   return shape;
 }
@@ -63,20 +69,9 @@ Expr Inside(const Index& at, const Shape& shape) {
   return inside;
 }
 
-Axes InverseOrder(const Axes& order) {
-  Axes inverse(order.size());
-  for (size_t position = 0; position < order.size(); ++position) inverse.at(order[position]) = position;
-  return inverse;
-}
-
-Layout::Layout(armnn::DataLayout layout, size_t rank) : order_(rank) {
-  using enum armnn::DataLayout;
-  const bool channels_first = layout == NCHW || layout == NCDHW;
-  Require(channels_first || layout == NHWC || layout == NDHWC, "the data layout {} is unknown",
-          static_cast<int>(layout));
-  Require(rank >= 2, "the input has {} axis, too few for a data layout", rank);
-  std::iota(order_.begin(), order_.end(), 0);
-  if (channels_first) std::rotate(order_.begin() + 1, order_.begin() + 2, order_.end());
+ImageAxes::ImageAxes(Layout layout, size_t rank) : order_(AxisRange(0, rank)) {
+  Require(rank >= 2, "the input has the rank {}, too low for a batch and channels", rank);
+  if (layout == Layout::kChannelsFirst) std::rotate(order_.begin() + 1, order_.begin() + 2, order_.end());
 }
 
 Tensor Reshaped(ir::Graph& graph, const Tensor& tensor, const Shape& shape) {
@@ -87,7 +82,7 @@ Tensor Reshaped(ir::Graph& graph, const Tensor& tensor, const Shape& shape) {
 }
 
 Tensor ReduceOver(ir::Graph& graph, ir::Reducer reducer, const Shape& shape, const Axes& axes,
-                  const ir::Graph::MapBody& value) {
+                  const Body& value) {
   Shape kept = shape;
   for (const size_t axis : axes) kept[axis] = 1;
   return graph.AddReduction(reducer, kept, Reordered(shape, axes), [&](Index at, const Index& tap) {
@@ -97,10 +92,10 @@ Tensor ReduceOver(ir::Graph& graph, ir::Reducer reducer, const Shape& shape, con
 }
 
 Tensor FirstPosition(ir::Graph& graph, const Tensor& best, const Shape& shape, size_t axis,
-                     const ir::Graph::MapBody& value) {
+                     const Body& value) {
   return ReduceOver(graph, ir::Reducer::kMin, shape, {axis}, [&](const Index& at) {
     return ir::Select(ir::Equal(value(at), LoadBroadcast(best, at)), at[axis], shape[axis]);
   });
 }
 
-}  // namespace clfuse::lowering
+}  // namespace clfuse::ops

@@ -1,29 +1,32 @@
 #pragma once
 
-#include <armnn/Tensor.hpp>
-#include <memory>
 #include <string>
 #include <type_traits>
 #include <vector>
 
 #include "compiler/ir/graph.hpp"
 
-// Shapes, indices and plain tensors: what lowerings share that knows nothing of quantization.
-namespace clfuse::lowering {
+// Shapes, indices and plain tensors: what operators share that knows nothing of quantization.
+namespace clfuse::ops {
 
 using ir::Expr;
 using ir::Index;
 using ir::Shape;
 using ir::Tensor;
 using Axes = std::vector<size_t>;
+// A function over the elements of a tensor.
+using Body = ir::Graph::MapBody;
 
-// A scalar has the shape [1]. Throws Unsupported, naming the tensor, if it is empty, unspecified or too
-// large.
-Shape ShapeOf(const armnn::TensorInfo& info, std::string_view name);
 // As in "[1, 8, 8, 3]".
 std::string Describe(const Shape& shape);
 // Counts a negative axis from the end. Throws Unsupported if the shape has no such axis.
 size_t ResolveAxis(int64_t axis, const Shape& shape);
+// The same for a set of axes. The result is ascending and has each axis once.
+Axes ResolveAxes(const std::vector<int64_t>& axes, const Shape& shape);
+// first, first + 1, ..., last - 1
+Axes AxisRange(size_t first, size_t last);
+// Throws Unsupported unless `order` is a permutation.
+Axes InverseOrder(const Axes& order);
 
 // The shape to which both stretch when aligned at their last axes. Throws Unsupported if there is none.
 Shape BroadcastShape(const Shape& a, const Shape& b);
@@ -38,6 +41,20 @@ Expr Inside(const Index& at, const Shape& shape);
 template <typename T>
 std::vector<T> With(std::vector<T> values, size_t axis, const std::type_identity_t<T>& value) {
   values.at(axis) = value;
+  return values;
+}
+
+template <typename T>
+std::vector<T> Inserted(std::vector<T> values, size_t axis, const std::type_identity_t<T>& value) {
+  values.insert(values.begin() + static_cast<ptrdiff_t>(axis), value);
+  return values;
+}
+
+// `axes` is ascending.
+template <typename T>
+std::vector<T> Without(std::vector<T> values, const Axes& axes) {
+  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis)
+    values.erase(values.begin() + static_cast<ptrdiff_t>(*axis));
   return values;
 }
 
@@ -62,17 +79,18 @@ std::vector<T> Reordered(const std::vector<T>& values, const Axes& order) {
   return result;
 }
 
-Axes InverseOrder(const Axes& order);
+// Where an image keeps its channels: NHWC or NCHW, with any number of spatial axes.
+enum class Layout : uint8_t { kChannelsLast, kChannelsFirst };
 
-// Where an image keeps its channels. Lowerings think in "channels last" order: batch, space, channels.
-class Layout {
+// The axes of an image. Operators think in channels-last order: batch, space, channels.
+class ImageAxes {
  public:
-  Layout(armnn::DataLayout layout, size_t rank);
+  ImageAxes(Layout layout, size_t rank);
 
   // The stored axes in channels-last order.
   const Axes& Order() const { return order_; }
-  size_t ChannelAxis() const { return order_.back(); }
-  Axes SpatialAxes() const { return Part(order_, 1, order_.size() - 1); }
+  size_t Channel() const { return order_.back(); }
+  Axes Spatial() const { return Part(order_, 1, order_.size() - 1); }
 
   template <typename T>
   std::vector<T> ToChannelsLast(const std::vector<T>& stored) const {
@@ -92,21 +110,11 @@ Tensor Reshaped(ir::Graph& graph, const Tensor& tensor, const Shape& shape);
 
 // Reduces `value`, a function over `shape`, along `axes`, which stay with extent 1.
 Tensor ReduceOver(ir::Graph& graph, ir::Reducer reducer, const Shape& shape, const Axes& axes,
-                  const ir::Graph::MapBody& value);
+                  const Body& value);
 
 // The first position along `axis` at which `value` is `best`, its reduction along that axis; or the axis'
 // extent.
 Tensor FirstPosition(ir::Graph& graph, const Tensor& best, const Shape& shape, size_t axis,
-                     const ir::Graph::MapBody& value);
+                     const Body& value);
 
-// A constant computed while lowering.
-template <typename T>
-requires std::same_as<T, float> || std::same_as<T, int32_t> Tensor AddTable(ir::Graph& graph,
-                                                                            const Shape& shape,
-                                                                            std::vector<T> values) {
-  const auto owner = std::make_shared<const std::vector<T>>(std::move(values));
-  return graph.AddConstant(shape, std::same_as<T, float> ? ir::DataType::kF32 : ir::DataType::kS32,
-                           std::shared_ptr<const void>(owner, owner->data()));
-}
-
-}  // namespace clfuse::lowering
+}  // namespace clfuse::ops

@@ -1,0 +1,1 @@
+clfuse_library(ops clfuse_compiler)

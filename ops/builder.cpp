@@ -1,0 +1,116 @@
+#include "ops/builder.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "compiler/ir/interpreter.hpp"
+
+namespace clfuse::ops {
+namespace {
+
+// For the first tensor that `known` does not cover.
+bool FollowsFromConstants(const ir::Graph& graph, const std::vector<bool>& known) {
+  const ir::TensorNode& node = graph.Tensors()[known.size()];
+  if (const auto* constant = std::get_if<ir::Constant>(&node.definition))
+    return constant->data != nullptr || ir::ElementCount(node.shape) == 0;
+  if (std::holds_alternative<ir::Input>(node.definition) || node.scan >= 0) return false;
+  return std::ranges::all_of(graph.SourcesOf(static_cast<int>(known.size())),
+                             [&](int tensor) { return known[static_cast<size_t>(tensor)]; });
+}
+
+}  // namespace
+
+Builder::Builder(ir::Graph& graph) : graph_(&graph) {}
+Builder::~Builder() = default;
+
+Value Builder::Input(Shape shape, Type type) {
+  type.RequireFit(shape);
+  return {graph_->AddInput(std::move(shape), type.PackedStorage()), std::move(type)};
+}
+
+void Builder::Output(const Value& value) { graph_->AddOutput(value.stored, value.type.PackedStorage()); }
+
+Value Builder::Constant(Shape shape, Type type, std::shared_ptr<const void> data) {
+  type.RequireFit(shape);
+  return {graph_->AddConstant(std::move(shape), type.PackedStorage(), std::move(data)), std::move(type)};
+}
+
+template <typename T>
+Value Builder::Own(Shape shape, Element element, std::vector<T> elements) {
+  Require(std::ssize(elements) == ir::ElementCount(shape), "there are {} numbers for the shape {}",
+          elements.size(), Describe(shape));
+  const auto owner = std::make_shared<const std::vector<T>>(std::move(elements));
+  return Constant(std::move(shape), element, std::shared_ptr<const void>(owner, owner->data()));
+}
+
+Value Builder::Table(Shape shape, std::vector<float> elements) {
+  return Own(std::move(shape), Element::kF32, std::move(elements));
+}
+
+Value Builder::Table(Shape shape, std::vector<int32_t> elements) {
+  return Own(std::move(shape), Element::kS32, std::move(elements));
+}
+
+Value Builder::Table(Shape shape, std::vector<int64_t> elements) {
+  return Own(std::move(shape), Element::kS64, std::move(elements));
+}
+
+Value Builder::Compute(const Shape& shape, const Type& type, const Body& number) {
+  return Store(shape, type, [&](const Index& at) { return type.Encode(number(at), at); });
+}
+
+Value Builder::Store(const Shape& shape, const Type& type, const Body& stored) {
+  Require(std::ranges::all_of(shape, [](int64_t extent) { return extent >= 0; }),
+          "the result would have the shape {}", Describe(shape));
+  type.RequireFit(shape);
+  // A body may divide by extents, so it is not asked for elements that do not exist.
+  const bool empty = ir::ElementCount(shape) == 0;
+  return {graph_->AddMap(shape, type.Storage(), [&](const Index& at) { return empty ? 0 : stored(at); }),
+          type};
+}
+
+Value Builder::Move(const Value& x, const Shape& shape, const Origin& origin) {
+  const Type type = MovedType(x);
+  return Store(shape, type, [&](const Index& at) { return x.Transcode(origin(at), type, at); }).Named(x.name);
+}
+
+bool Builder::IsKnown(const Value& value) {
+  const auto is_known = [&](const std::optional<Tensor>& tensor) {
+    if (!tensor) return true;
+    const auto id = static_cast<size_t>(tensor->id);
+    while (known_.size() <= id) known_.push_back(FollowsFromConstants(*graph_, known_));
+    return static_cast<bool>(known_[id]);
+  };
+  const Quantization quantization = value.type.quantization.value_or(Quantization());
+  return is_known(value.stored) && is_known(quantization.scales) && is_known(quantization.zero_points);
+}
+
+template <typename T>
+std::optional<std::vector<T>> Builder::Known(const Value& value) {
+  if (value.Count() == 0) return std::vector<T>();
+  if (!IsKnown(value)) return std::nullopt;
+  const Type type = std::is_same_v<T, float> ? Element::kF32 : Element::kS64;
+  const auto number = [&](const Index& at) { return value.Exactly(at); };
+  const Tensor tensor =
+      value.type.Matches(type) ? value.stored : Compute(value.Extents(), type, number).stored;
+  if (!interpreter_) interpreter_ = std::make_unique<ir::Interpreter>(*graph_);
+  std::vector<T> elements(static_cast<size_t>(value.Count()));
+  std::memcpy(elements.data(), interpreter_->Evaluate(tensor.id).data(), elements.size() * sizeof(T));
+  return elements;
+}
+
+template std::optional<std::vector<int64_t>> Builder::Known(const Value& value);
+template std::optional<std::vector<float>> Builder::Known(const Value& value);
+
+std::optional<float> Builder::KnownScalar(const Value& value) {
+  if (value.Count() != 1 || !IsKnown(value)) return std::nullopt;
+  return Known<float>(value)->front();
+}
+
+Body Builder::Inlined(const Value& value) {
+  if (const std::optional<float> number = KnownScalar(value))
+    return [number](const Index&) { return Expr(*number); };
+  return [value](const Index& at) { return value(BroadcastIndex(at, value.Extents())); };
+}
+
+}  // namespace clfuse::ops

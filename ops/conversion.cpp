@@ -1,0 +1,117 @@
+#include "ops/conversion.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace clfuse::ops {
+namespace {
+
+// The number that all elements of a known `value` have.
+template <typename T>
+std::optional<T> KnownUniform(Builder& builder, const Value& value) {
+  const std::optional<std::vector<T>> elements = builder.Known<T>(value);
+  if (!elements || elements->empty()) return std::nullopt;
+  if (std::ranges::count(*elements, elements->front()) != std::ssize(*elements)) return std::nullopt;
+  return elements->front();
+}
+
+}  // namespace
+
+Type QuantizedType(Builder& builder, Element element, const Shape& shape, size_t axis,
+                   std::vector<float> scales, int32_t zero_point, Rounding rounding, std::string_view name) {
+  Require(!scales.empty(), "{} has no scale", name);
+  const auto faulty = std::ranges::find_if(scales, [](float s) { return !std::isfinite(s) || s <= 0; });
+  Type type =
+      QuantizedType(element, faulty == scales.end() ? scales[0] : *faulty, zero_point, rounding, name);
+  const int64_t count = std::ssize(scales);
+  if (count == 1) return type;
+  Quantization& quantization = *type.quantization;
+  if (axis >= shape.size() || shape[axis] != count) {
+    quantization.fault = fmt::format("{} has {} scales, which do not fit its axis {}", name, count, axis);
+  } else if (quantization.fault.empty()) {
+    quantization.axis = axis;
+    quantization.scales = builder.Table({count}, std::move(scales)).stored;
+  }
+  return type;
+}
+
+Type QuantizedType(Builder& builder, Element element, const Shape& shape,
+                   const QuantizationTensors& tensors) {
+  const Value& scale = tensors.scale;
+  const std::optional<Value>& zero_point = tensors.zero_point;
+  scale.RequireType(scale.type.IsFloat(), "a float");
+  if (zero_point) zero_point->RequireType(zero_point->type.IsPlainInteger(), "an integer");
+  Require(tensors.block >= 0, "the block size is {}", tensors.block);
+
+  Type type = QuantizedType(element, 1, 0, tensors.rounding);
+  Quantization& quantization = *type.quantization;
+  quantization.scales = scale.stored;
+  if (zero_point) quantization.zero_points = zero_point->stored;
+  if (scale.Count() != 1 || (zero_point && zero_point->Count() != 1)) {
+    quantization.axis = ResolveAxis(tensors.axis, shape);
+    quantization.block = tensors.block;
+  }
+  type.RequireFit(shape);
+
+  const float known_scale = builder.KnownScalar(scale).value_or(0);
+  if (known_scale > 0 && std::isfinite(known_scale)) {
+    quantization.scale = known_scale;
+    quantization.scales.reset();
+  }
+  const std::optional<int64_t> known_zero = zero_point ? KnownUniform<int64_t>(builder, *zero_point) : 0;
+  if (known_zero && *known_zero >= INT16_MIN && *known_zero <= UINT16_MAX) {
+    quantization.zero_point = static_cast<int32_t>(*known_zero);
+    quantization.zero_points.reset();
+  }
+  if (type.HasFixedQuantization()) quantization.axis.reset();
+  return type;
+}
+
+Value ConvertTo(Builder& builder, const Value& x, const Type& result) {
+  if (x.type.Matches(result)) return x;
+  const auto stored = [&](const Index& at) { return x.Transcode(at, result, at); };
+  return builder.Store(x.Extents(), result, stored).Named(x.name);
+}
+
+Value Dequantized(Builder& builder, const Value& x) {
+  return x.type.IsFloat() ? x : ConvertTo(builder, x, Element::kF32);
+}
+
+Value Cast(Builder& builder, const Value& x, Element result, const CastOptions& options) {
+  Value stored = x.Unquantized();
+  if (x.type.element == result) return stored;
+  const Type type = result;
+  return builder.Compute(x.Extents(), type, [&](const Index& at) {
+    Expr value = stored.Exactly(at);
+    if (!type.StoresIntegers()) return type.IsBool() ? Convert(value, ir::ValueType::kBool) : value;
+    if (x.type.IsFloat()) {
+      if (options.rounding != Rounding::kTowardZero) value = Rounded(value, options.rounding);
+      value = Convert(value, ir::ValueTypeOf(type.Storage()));
+    }
+    const auto [low, high] = LimitsOf(result);
+    return options.saturate ? Clamp(value, IntegerLiteral(low), IntegerLiteral(high)) : value;
+  });
+}
+
+Value Fill(Builder& builder, const Shape& shape, float number, const Type& result) {
+  return builder.Store(shape, result, [&](const Index& at) { return result.EncodeConstant(number, at); });
+}
+
+Value Sequence(Builder& builder, const Value& start, const Value& step, int64_t count, const Type& result) {
+  start.RequireCount(1);
+  step.RequireCount(1);
+  return builder.Compute({count}, result, [&](const Index& at) {
+    return start.Exactly(Index(start.Rank())) + at[0] * step.Exactly(Index(step.Rank()));
+  });
+}
+
+Value Integers(Builder& builder, const std::vector<int64_t>& numbers, Element result) {
+  const Shape shape = {std::ssize(numbers)};
+  if (result == Element::kS64) return builder.Table(shape, numbers);
+  Require(std::ranges::all_of(numbers, std::in_range<int32_t, int64_t>), "the numbers {} are past 32 bits",
+          Describe(numbers));
+  return Cast(builder, builder.Table(shape, std::vector<int32_t>(numbers.begin(), numbers.end())), result);
+}
+
+}  // namespace clfuse::ops

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "ops/builder.hpp"
+
+// Operators in which one tensor's data says where to read or write another. A negative index counts from the
+// end. Reading at an index that is out of range takes the nearest element, and writing there does nothing.
+namespace clfuse::ops {
+
+// The first `batch_axes` axes are shared by `x` and `indices`.
+Value Gather(Builder& builder, const Value& x, const Value& indices, int64_t axis, size_t batch_axes = 0);
+// The last axis of `indices` holds positions along the first axes of `x` that follow the batch axes.
+Value GatherNd(Builder& builder, const Value& x, const Value& indices, size_t batch_axes = 0);
+// The result has the shape of `indices`, each of which replaces its own position along `axis`.
+Value GatherElements(Builder& builder, const Value& x, const Value& indices, int64_t axis);
+// Along the axes that a tensor lists.
+Value ReverseListedAxes(Builder& builder, const Value& x, const Value& axes);
+
+struct ScatterOptions {
+  // Combines an update with the element that is there. Without one, the last update wins.
+  std::optional<ir::Reducer> reducer{};
+  // Promises that no two updates hit the same element, so that all run in parallel.
+  bool unique_indices = false;
+};
+
+// The inverses of the gathers: `x` with `updates` written where those would read.
+Value ScatterNd(Builder& builder, const Value& x, const Value& indices, const Value& updates,
+                const ScatterOptions& options = {});
+Value ScatterElements(Builder& builder, const Value& x, const Value& indices, const Value& updates,
+                      int64_t axis, const ScatterOptions& options = {});
+
+}  // namespace clfuse::ops
