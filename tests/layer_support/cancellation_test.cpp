@@ -40,6 +40,28 @@ TEST_SUITE("reduction") {
                "copies less their mean", {.absolute = 4 * kLastBit});
     CheckAgainstCpuRef(net, Poisoned());
   }
+
+  TEST_CASE("a half that is fused away is the same half for all its readers") {
+    using enum armnn::BinaryOperation;
+    using enum armnn::ActivationFunction;
+    Network net;
+    const Value equal = net.Input(Data::Of(Info({1, 2}), {100.03}));
+    const Value deviation = net.Binary(Sub, equal, MeanAlong(net, equal, {1}));
+    const Value variance = MeanAlong(net, net.Binary(Mul, deviation, deviation), {1});
+    const Value spread = net.Activation(net.Activation(variance, Linear, 1, 1e-5F), Sqrt);
+    net.Expect(net.Binary(Div, deviation, spread), {0}, "layer normalization of equal values", kExact);
+
+    const Value x = net.Input(Data::Of(Info({1, 2}), {3.3, 4.3}));
+    armnn::ReduceDescriptor least;
+    least.m_ReduceOperation = armnn::ReduceOperation::Min;
+    least.m_KeepDims = true;
+    least.m_vAxis = {1};
+    net.Expect(net.Activation(net.Binary(Sub, x, net.Add(net->AddReduceLayer(least), {x})), Sqrt), {0, 1},
+               "the root of the distance from the least", {.single = 2e-3});
+    Settings settings = Poisoned();
+    settings.reduce_to_half = true;
+    CheckAgainstCpuRef(net, settings);
+  }
 }
 
 }  // namespace clfuse::test

@@ -4,9 +4,10 @@
 #include <algorithm>
 #include <armnn/IStrategy.hpp>
 #include <armnn/backends/SubgraphView.hpp>
-#include <sstream>
+#include <exception>
 
 #include "compiler/compile.hpp"
+#include "layer_support/layer.hpp"
 #include "layer_support/lower_subgraph.hpp"
 #include "runtime/executable.hpp"
 #include "support/error.hpp"
@@ -52,17 +53,16 @@ armnn::SubgraphView ViewOf(IConnectableLayer& layer) {
 }
 
 // Declares the shape that a refusal asks for, so that absurd strides and paddings get through too.
-bool RepairOutput(IConnectableLayer& layer, const std::string& reason) {
-  constexpr std::string_view kLead = "but the layer gives [";
-  const size_t place = reason.find(kLead);
-  if (place == std::string::npos) return false;
-  std::istringstream text(reason.substr(place + kLead.size()));
-  Extents shape;
-  char separator = 0;
-  for (unsigned extent = 0; text >> extent >> separator;) shape.push_back(extent);
-  if (shape.empty() || shape.size() > armnn::MaxNumOfTensorDimensions) return false;
-  layer.GetOutputSlot(0).SetTensorInfo(WithShape(layer.GetOutputSlot(0).GetTensorInfo(), shape));
+bool RepairOutput(IConnectableLayer& layer, const Unsupported& refusal) try {
+  std::rethrow_if_nested(refusal);
+  return false;
+} catch (const lowering::WrongOutputShape& wrong) {
+  if (wrong.given.empty() || wrong.given.size() > armnn::MaxNumOfTensorDimensions) return false;
+  armnn::IOutputSlot& slot = layer.GetOutputSlot(static_cast<unsigned>(wrong.output));
+  slot.SetTensorInfo(WithShape(slot.GetTensorInfo(), {wrong.given.begin(), wrong.given.end()}));
   return true;
+} catch (const Unsupported&) {
+  return false;
 }
 
 // One case of the tables with up to three faults. Nothing if it is declined.
@@ -82,7 +82,7 @@ std::optional<ir::Graph> LowerCorrupted(unsigned seed, std::string& story) {
     try {
       return LowerSubgraph(ViewOf(*finder.found), false);
     } catch (const Unsupported& refusal) {
-      if (!RepairOutput(*finder.found, refusal.what())) break;
+      if (!RepairOutput(*finder.found, refusal)) break;
     }
   }
   return std::nullopt;
@@ -91,8 +91,10 @@ std::optional<ir::Graph> LowerCorrupted(unsigned seed, std::string& story) {
 // Nothing if the device has no room for a tensor.
 std::optional<Plan> TryToCompile(const ir::Graph& graph, const DeviceProfile& device) try {
   return Compile(graph, device);
-} catch (const Unsupported& refusal) {
-  CHECK(refusal.what() == doctest::Contains("largest buffer"));
+} catch (const Unsupported&) {
+  DeviceProfile roomy = device;
+  roomy.max_allocation_bytes = size_t{1} << 40;
+  CHECK_NOTHROW(Compile(graph, roomy));
   return std::nullopt;
 }
 
@@ -130,12 +132,20 @@ void RunOnRandomBits(const Plan& plan, const std::shared_ptr<Device>& device, st
 
 TEST_SUITE("support") {
   TEST_CASE("a corrupted layer is declined or compiled") {
-    ForSeeds(1, 1500, [](unsigned seed) {
+    int tried = 0;
+    int compiled = 0;
+    ForSeeds(1, 1500, [&](unsigned seed) {
       std::string story;
       INFO(story);
       const std::array devices = {kCpuProfile, kDesktopProfile, kMaliProfile};
-      if (const auto graph = LowerCorrupted(seed, story)) TryToCompile(*graph, devices.at(seed % 3));
+      const auto graph = LowerCorrupted(seed, story);
+      ++tried;
+      if (graph && TryToCompile(*graph, devices.at(seed % 3))) ++compiled;
     });
+    // Many faults are harmless and many are not, so both ways must have been taken often.
+    CHECK(compiled >= tried / 5);
+    CHECK(compiled <= tried - tried / 5);
+    MESSAGE(compiled, " of ", tried, " were compiled");
   }
 }
 

@@ -27,7 +27,7 @@ class Grower {
  public:
   explicit Grower(Network& net) : net_(net) {}
 
-  void Grow(unsigned layers) {
+  void Grow(unsigned layers, Ending ending) {
     static constexpr std::array kSteps = {
         &Grower::Filtered,     &Grower::Filtered,   &Grower::Filtered,   &Grower::Pooled,
         &Grower::Activated,    &Grower::Combined,   &Grower::Combined,   &Grower::Combined,
@@ -48,7 +48,9 @@ class Grower {
                                                       : kSteps[Between(0, kSteps.size() - 1)]))(x);
     }
     for (size_t i = 0; i < pool_.size(); ++i) {
-      if (!pool_[i].consumed || Chance(15)) Output(pool_[i], fmt::format("tensor {} of{}", i, history_));
+      if (pool_[i].consumed && !Chance(15)) continue;
+      const std::string name = fmt::format("tensor {} of{}", i, history_);
+      ending == Ending::kTensors ? Output(pool_[i], name) : OutputCancellation(pool_[i], name);
     }
   }
 
@@ -83,6 +85,23 @@ class Grower {
   void Output(const Grown& x, std::string name) {
     const int steps = static_cast<int>(std::ceil(x.slack / x.value.Info().GetQuantizationScale() - 1e-6));
     net_.Output(x.value, std::move(name), x.exact ? kExact : Tolerance{1e-4, 4e-3, steps, x.slack});
+  }
+
+  // The extreme of a row is one of its elements, so the least distance to it is zero to the bit.
+  void OutputCancellation(const Grown& x, std::string name) {
+    const Value real =
+        x.value.Info().IsQuantized() ? net_.Add(net_->AddDequantizeLayer(), {x.value}, Info({1})) : x.value;
+    // Next to the readers, where fusion is likeliest.
+    const Value scaled = net_.Activation(real, armnn::ActivationFunction::Linear, 1.3F, 0.7F);
+    armnn::ReduceDescriptor d;
+    d.m_KeepDims = true;
+    d.m_vAxis = {AxisOf(x)};
+    d.m_ReduceOperation = OneOf({armnn::ReduceOperation::Max, armnn::ReduceOperation::Min});
+    const Value difference =
+        net_.Binary(BinaryOperation::Sub, scaled, net_.Add(net_->AddReduceLayer(d), {scaled}));
+    d.m_ReduceOperation = armnn::ReduceOperation::Min;
+    const Value distance = net_.Activation(difference, armnn::ActivationFunction::Abs);
+    net_.Expect(net_.Add(net_->AddReduceLayer(d), {distance}), {0}, std::move(name), kExact);
   }
 
   Value AsImage(const Grown& x) {
@@ -353,6 +372,6 @@ class Grower {
 
 }  // namespace
 
-void GrowRandomGraph(Network& net, unsigned layers) { Grower(net).Grow(layers); }
+void GrowRandomGraph(Network& net, unsigned layers, Ending ending) { Grower(net).Grow(layers, ending); }
 
 }  // namespace clfuse::test

@@ -23,6 +23,16 @@ TEST_SUITE("random") {
     ForRandomGraphs(1, 10, [](const Network& net) { CheckAgainstCpuRef(net, Poisoned()); });
   }
 
+  TEST_CASE("all readers of a tensor in a random graph see one value") {
+    ForSeeds(500, 4, [](unsigned seed) {
+      Network net(seed);
+      GrowRandomGraph(net, kGraphLayers / 2, Ending::kCancellations);
+      Settings settings = Poisoned();
+      settings.reduce_to_half = seed % 4 != 0;
+      CheckAgainstCpuRef(net, settings);
+    });
+  }
+
   TEST_CASE("random graphs give the same fused and unfused") {
     ForRandomGraphs(1, 3, [](const Network& net) {
       const std::vector<Data> fused = Session(net, Poisoned()).Run();

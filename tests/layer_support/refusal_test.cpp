@@ -38,14 +38,13 @@ TEST_SUITE("support") {
     const armnn::TensorInfo weights = Info({16, 3, 3, 16});
     CHECK(Reason(LayerType::Convolution2d, {image, result, weights, {}}, Striding(1)) == "");
     CHECK(Reason(LayerType::Convolution2d, {image, result, Info({16, 3, 3, 4}), {}}, Striding(1)) ==
-          "Convolution2d: the weight tensor takes 4 channels but input 0 has 16; grouped convolution is not "
-          "implemented");
+          "Convolution2d: the weight tensor takes 4 channels but input 0 has 16");
     CHECK(Reason(LayerType::Convolution2d, {image, image, weights, {}}, Striding(1)) ==
           "Convolution2d: output 0 has the shape [1, 8, 8, 16], but the layer gives [1, 6, 6, 16]");
     CHECK(Reason(LayerType::Convolution2d, {image, result, weights, Info({15})}, Striding(1, true)) ==
           "Convolution2d: the bias has the shape [15], not [16]");
-    CHECK(Reason(LayerType::Softmax, {Info({3}, kBF16), Info({3}, kBF16)}, armnn::SoftmaxDescriptor()) ==
-          "Softmax: input 0 has the type BFloat16, not a float, a quantized type or Signed32");
+    CHECK(Reason(LayerType::Softmax, {Info({3}, kBool), Info({3}, kBool)}, armnn::SoftmaxDescriptor()) ==
+          "Softmax: input 0 has the type bool, not a number");
     CHECK(Reason(LayerType::Switch, {image, image, image, image}) ==
           "Switch: this type of layer is not implemented");
   }
@@ -117,7 +116,7 @@ TEST_SUITE("support") {
         {Reason(LayerType::DepthToSpace, {x, x}, armnn::SpaceToDepthDescriptor(0, kNhwc)), "block size is 0"},
         {Reason(LayerType::ChannelShuffle, {x, x}, armnn::ChannelShuffleDescriptor(0, 3)), "0 groups"},
         {Reason(LayerType::Gather, {x, pair, x}, armnn::GatherDescriptor()),
-         "the index tensor has the type Float32"},
+         "the index tensor has the type float32"},
         {Reason(LayerType::Lstm, std::vector(7, Info({1, 2})), armnn::LstmDescriptor()),
          "weight tensor is missing"},
     };
