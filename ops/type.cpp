@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -114,7 +115,7 @@ bool Type::Matches(const Type& other) const {
   if (element != other.element || IsQuantized() != other.IsQuantized()) return false;
   if (!IsQuantized()) return true;
   const auto key = [](const Quantization& q) {
-    return std::tuple(q.scale, q.zero_point, q.scales.value_or(Tensor()).id,
+    return std::tuple(std::bit_cast<uint32_t>(q.scale), q.zero_point, q.scales.value_or(Tensor()).id,
                       q.zero_points.value_or(Tensor()).id, q.axis, q.block);
   };
   return key(*quantization) == key(*other.quantization);
