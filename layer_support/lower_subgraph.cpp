@@ -87,7 +87,8 @@ class SubgraphLowering {
             Unsupported(type + (name.empty() ? "" : " \"" + name + "\"") + ": " + error.what()));
       }
     }
-    for (const armnn::IOutputSlot* slot : view.GetIOutputSlots()) graph_.AddOutput(tensors_.at(slot));
+    for (const armnn::IOutputSlot* slot : view.GetIOutputSlots())
+      graph_.AddOutput(tensors_.at(slot), lowering::StorageOf(slot->GetTensorInfo().GetDataType()));
     return std::move(graph_);
   }
 

@@ -60,18 +60,22 @@ Value Builder::Compute(const Shape& shape, const Type& type, const Body& number)
 }
 
 Value Builder::Store(const Shape& shape, const Type& type, const Body& stored) {
+  type.RequireFit(shape);
+  return {Map(shape, type.Storage(), stored), type};
+}
+
+Tensor Builder::Map(const Shape& shape, ir::DataType storage, const Body& stored) {
   Require(std::ranges::all_of(shape, [](int64_t extent) { return extent >= 0; }),
           "the result would have the shape {}", Describe(shape));
-  type.RequireFit(shape);
   // A body may divide by extents, so it is not asked for elements that do not exist.
   const bool empty = ir::ElementCount(shape) == 0;
-  return {graph_->AddMap(shape, type.Storage(), [&](const Index& at) { return empty ? 0 : stored(at); }),
-          type};
+  return graph_->AddMap(shape, storage, [&](const Index& at) { return empty ? 0 : stored(at); });
 }
 
 Value Builder::Move(const Value& x, const Shape& shape, const Origin& origin) {
-  const Type type = MovedType(x);
-  return Store(shape, type, [&](const Index& at) { return x.Transcode(origin(at), type, at); }).Named(x.name);
+  if (x.type.QuantizedAxis())
+    return Compute(shape, Element::kF32, [&](const Index& at) { return x(origin(at)); }).Named(x.name);
+  return {Map(shape, x.stored.type, [&](const Index& at) { return x.stored(origin(at)); }), x.type, x.name};
 }
 
 bool Builder::IsKnown(const Value& value) {

@@ -55,6 +55,7 @@ class Builder {
   Body Inlined(const Value& value);
 
  private:
+  Tensor Map(const Shape& shape, ir::DataType storage, const Body& stored);
   template <typename T>
   Value Own(Shape shape, Element element, std::vector<T> elements);
 

@@ -58,17 +58,17 @@ Value Transpose(Builder& builder, const Value& x, const Axes& order) {
   x.RequireOnePerAxis(order.size(), "mappings");
   const Axes inverse = InverseOrder(order);
   if (std::ranges::is_sorted(order)) return x;
-  const auto transposed = [&](const Tensor& tensor, ir::DataType storage) {
-    return builder.Graph().AddMap(Reordered(tensor.shape, order), storage,
+  const auto transposed = [&](const Tensor& tensor) {
+    return builder.Graph().AddMap(Reordered(tensor.shape, order), tensor.type,
                                   [&](const Index& at) { return tensor(Reordered(at, inverse)); });
   };
-  Value result = {transposed(x.stored, x.type.Storage()), x.type, x.name};
+  Value result = {transposed(x.stored), x.type, x.name};
   if (!x.type.QuantizedAxis()) return result;
   Quantization& quantization = *result.type.quantization;
   quantization.axis = inverse.at(*quantization.axis);
   for (std::optional<Tensor>* blocks : {&quantization.scales, &quantization.zero_points}) {
     if (quantization.block == 0 || !*blocks || ir::ElementCount((*blocks)->shape) == 1) continue;
-    *blocks = transposed(**blocks, blocks == &quantization.scales ? (*blocks)->type : x.type.Storage());
+    *blocks = transposed(**blocks);
   }
   return result;
 }

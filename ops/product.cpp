@@ -45,7 +45,7 @@ Product::Product(Builder& builder, const Operand& data, const Operand& weights, 
 }
 
 ir::DataType Product::OperandType() const {
-  const bool halves = Data().type.element == Element::kF16 && Weights().type.element == Element::kF16;
+  const bool halves = Data().stored.type == ir::DataType::kF16 && Weights().stored.type == ir::DataType::kF16;
   return halves ? ir::DataType::kF16 : ir::DataType::kF32;
 }
 

@@ -113,7 +113,16 @@ Value Reduce(Builder& builder, ReduceOp op, const Value& x, const Axes& axes, Re
   x.RequireType(!x.type.IsBool() || op == ReduceOp::kMin || op == ReduceOp::kMax, "a number");
   Shape kept = x.Extents();
   for (const size_t axis : axes) kept[ResolveAxis(static_cast<int64_t>(axis), kept)] = 1;
-  return ComputeReduced(builder, kept, axes, reduced, result, Reduced(builder.Graph(), op, x, axes));
+  const Body value = Reduced(builder.Graph(), op, x, axes);
+  const bool grows = op == ReduceOp::kSum || op == ReduceOp::kSumOfSquares || op == ReduceOp::kL1;
+  if (!grows || result.element != Element::kF16)
+    return ComputeReduced(builder, kept, axes, reduced, result, value);
+
+  constexpr float kLargestHalf = 65504;
+  const Value held = ComputeReduced(builder, kept, axes, reduced, Element::kF32, [&](const Index& at) {
+    return Select(Abs(value(at)) <= kLargestHalf, RoundToHalf(value(at)), value(at));
+  });
+  return {held.stored, result};
 }
 
 Value ArgReduce(Builder& builder, const Value& x, int64_t axis, const ArgReduceOptions& options,

@@ -24,6 +24,9 @@ enum class ReduceOp : uint8_t {
 enum class ReducedAxes : uint8_t { kKeep, kDrop };
 
 // `axes` are as ResolveAxes gives them. Without any, each element is reduced by itself.
+//
+// Models spell a mean as a sum and a factor. So a float16 sum is held in float32, and keeps a value that is
+// too large for a half until it leaves the graph.
 Value Reduce(Builder& builder, ReduceOp op, const Value& x, const Axes& axes, ReducedAxes reduced,
              const Type& result);
 

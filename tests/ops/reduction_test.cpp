@@ -33,6 +33,11 @@ TEST_CASE_FIXTURE(Fixture, "reductions") {
   Expect(Reduce(b, kMin, Ramp({0}, kS8), {0}, kKeep, kS8), {127});
 }
 
+TEST_CASE_FIXTURE(Fixture, "a sum of halves is a half where a half holds it") {
+  Expect(Reduce(b, ReduceOp::kSum, Of({2, 2}, {2048, 1, 60000, 60000}, kF16), {1}, ReducedAxes::kDrop, kF16),
+         {2048, 120000});
+}
+
 TEST_CASE_FIXTURE(Fixture, "a long sum of quantized elements is taken in integers") {
   const Type bytes = QuantizedType(kU8, 0.1F, 3);
   Expect(Reduce(b, ReduceOp::kMean, Of({1000}, {201}, bytes), {0}, ReducedAxes::kKeep, bytes), {201});
