@@ -32,6 +32,8 @@ bool RecordingSupport::IsLayerSupported(
   return false;
 }
 
+void RecordingSupport::Vet(const ir::Graph& graph) const { RequireSomeDeviceFits(graph); }
+
 void BeginDeclinedList() { ThreadsList() = std::make_shared<DeclinedList>(); }
 
 void RecordDeclined(armnn::LayerType type, const std::string& reason) {

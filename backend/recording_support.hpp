@@ -8,7 +8,7 @@
 
 namespace clfuse {
 
-// The layer support that the host sees. It refuses everything when there is no device, and records refusals.
+// The layer support that the host sees. It refuses what no device can compute, and records refusals.
 class RecordingSupport : public LayerSupport {
  public:
   bool IsLayerSupported(const armnn::LayerType& type, const std::vector<armnn::TensorInfo>& infos,
@@ -16,6 +16,9 @@ class RecordingSupport : public LayerSupport {
                         const armnn::Optional<armnn::LstmInputParamsInfo>& lstm,
                         const armnn::Optional<armnn::QuantizedLstmInputParamsInfo>& quantized_lstm,
                         armnn::Optional<std::string&> reason) const override;
+
+ protected:
+  void Vet(const ir::Graph& graph) const override;
 };
 
 // Optimize runs on one thread, so each thread has the list of its latest.

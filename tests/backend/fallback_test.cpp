@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <armnn/BackendHelper.hpp>
 #include <nlohmann/json.hpp>
 
 #include "tests/backend/application.hpp"
@@ -76,6 +77,14 @@ TEST_CASE("without a device, a match or a context the network runs on the next b
 TEST_CASE("a layer that needs 64-bit integers goes to the next backend on a device without them") {
   TestDriver driver("poor");
   driver.SetInfo(kExtensionsQuery, std::string("cl_khr_byte_addressable_store"));
+  const auto runtime = CreateRuntime();
+  armnn::LayerSupportHandle support = armnn::GetILayerSupportByBackendId("GpuAcc");
+  std::string reason;
+  CHECK(support.IsCastSupported(Info({3}, armnn::DataType::Signed32), Info({3}), reason));
+  CHECK_FALSE(support.IsCastSupported(Info({3}, armnn::DataType::Signed64), Info({3}), reason));
+  CHECK_CONTAINS(reason, "64-bit integers");
+
+  // Arm NN asks about every ArgMinMax as if it gave Signed32, so only the whole subgraph shows this one.
   Network network;
   const Value x = network.Input(Data::Of(Info({1, 3}), {-1, 5, 2}));
   const Value rectified = network.Activation(x, armnn::ActivationFunction::ReLu);
