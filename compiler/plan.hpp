@@ -52,14 +52,19 @@ struct Kernel {
   std::string source;
 };
 
-// A one-dimensional launch. Its arguments are `blocks`, as buffers, and then `starts` and `scalars`, as
-// uints.
+// A one-dimensional launch. Its arguments are `blocks`, as buffers, and then `scalars`, as uints.
 struct Launch {
+  // A scalar that is an offset into an input or output. A run adds the byte of its buffer at which that
+  // starts.
+  struct Offset {
+    size_t scalar = 0;
+    size_t block = 0;
+  };
+
   size_t kernel = 0;
   std::vector<size_t> blocks;
-  // Inputs and outputs. The argument is the byte of its buffer at which that block starts.
-  std::vector<size_t> starts;
   std::vector<uint32_t> scalars;
+  std::vector<Offset> offsets;
   size_t groups = 1;
   size_t group_size = 1;
   // In the prepare phase.

@@ -17,6 +17,8 @@ struct Executable::Slot {
   struct Argument {
     size_t step;
     cl_uint index;
+    // Of an offset: from the start of the tensor.
+    cl_uint bytes = 0;
   };
 
   Block block;
@@ -27,9 +29,11 @@ struct Executable::Slot {
   DeviceBuffer* buffer = nullptr;
   // The buffer that `arguments` were last set to.
   uint64_t serial = 0;
-  // Those of the run phase that take the buffer, and its start.
+  // The start that `offsets` were last set for.
+  std::optional<cl_uint> start = 0;
+  // Those of the run phase that take the buffer, and an offset into it.
   std::vector<Argument> arguments;
-  std::vector<Argument> starts;
+  std::vector<Argument> offsets;
 
   DeviceAccess RunAccess() const {
     if (block.role == Block::Role::kOutput) return DeviceAccess::kWrite;
@@ -50,7 +54,10 @@ Executable::Executable(const Plan& plan, const Programs& programs, std::shared_p
   for (const Launch& launch : plan.run) {
     cl_uint index = 0;
     for (const size_t block : launch.blocks) slots_.at(block).arguments.push_back({steps_.size(), index++});
-    for (const size_t block : launch.starts) slots_.at(block).starts.push_back({steps_.size(), index++});
+    for (const auto [scalar, block] : launch.offsets) {
+      slots_.at(block).offsets.push_back(
+          {steps_.size(), index + static_cast<cl_uint>(scalar), launch.scalars.at(scalar)});
+    }
     steps_.push_back(MakeStep(plan, launch, programs));
   }
   Prepare(plan, programs, jobs);
@@ -93,7 +100,6 @@ Executable::Step Executable::MakeStep(const Plan& plan, const Launch& launch,
       Check(step.kernel.setArg(index, owned->Memory()), "binding a buffer");
     ++index;
   }
-  index += static_cast<cl_uint>(launch.starts.size());
   for (const uint32_t scalar : launch.scalars) Check(step.kernel.setArg(index++, scalar), "binding a scalar");
   return step;
 }
@@ -142,10 +148,15 @@ void Executable::Bind(const std::vector<size_t>& blocks, Buffers buffers) {
     if (start % SizeOf(slot.block.type) != 0)
       Fail("a tensor of {} cannot start at byte {}", NameOf(slot.block.type), start);
     slot.serial = 0;
-    for (const auto [step, index] : slot.starts)
-      Check(steps_[step].kernel.setArg(index, start), "binding an offset");
-    for (const auto [step, index] : slot.arguments) {
-      Check(steps_[step].kernel.setArg(index, slot.buffer->Memory()), "binding an input or output");
+    if (start != slot.start) {
+      slot.start.reset();
+      for (const auto [step, index, bytes] : slot.offsets)
+        Check(steps_[step].kernel.setArg(index, start + bytes), "binding an offset");
+      slot.start = start;
+    }
+    for (const Slot::Argument& argument : slot.arguments) {
+      Check(steps_[argument.step].kernel.setArg(argument.index, slot.buffer->Memory()),
+            "binding an input or output");
     }
     slot.serial = slot.buffer->Serial();
   }

@@ -232,6 +232,8 @@ Emitter::Value Emitter::Fetch(const Expr& load) {
     for (int lane = 0; lane < width; ++lane)
       text += fmt::format("{}{}[{}.s{:x}]", lane > 0 ? ", " : "", pointer, address, lane);
     text = fmt::format("({})({})", type, text);
+  } else if (writer_.Device().Row().runs_groups_serially) {
+    text = fmt::format("AT_ANY_ALIGNMENT(const, {}, {} + {})", type, pointer, address);
   } else if (access.aligned && buffer.vector_aligned) {
     text = fmt::format("*(__global const {}*)({} + {})", type, pointer, address);
   } else {
@@ -288,6 +290,8 @@ void Emitter::Write(const Store& store, const Expr& guard) {
   } else if (access.kind != Access::Kind::kContiguous) {
     for (int lane = 0; lane < width_; ++lane)
       text += fmt::format("{0}[{1}.s{3:x}] = {2}.s{3:x}; ", pointer, address, value, lane);
+  } else if (writer_.Device().Row().runs_groups_serially) {
+    text = fmt::format("AT_ANY_ALIGNMENT(, {}, {} + {}) = {};", type, pointer, address, value);
   } else if (access.aligned && buffer.vector_aligned) {
     text = fmt::format("*(__global {}*)({} + {}) = {};", type, pointer, address, value);
   } else {

@@ -113,6 +113,7 @@ Kernel KernelWriter::Finish(const std::map<int, Location>& locations, Launch& la
   std::vector<std::pair<size_t, bool>> views;
   std::vector<std::string> signature;
   std::vector<uint32_t> scalars = arguments_;
+  std::map<size_t, size_t> boundary_blocks;
   std::string pointers;
   for (size_t i = 0; i < uses_.size(); ++i) {
     const Location& location = locations.at(uses_[i].buffer);
@@ -126,30 +127,25 @@ Kernel KernelWriter::Finish(const std::map<int, Location>& locations, Launch& la
       launch.blocks.push_back(location.block);
       view = views.emplace(view, location.block, uses_[i].writes);
     }
-    std::string start = fmt::format("block{}", view - views.begin());
-    const size_t offset = location.offset + ir::BytesOf(buffer.type, uses_[i].origin);
-    if (buffer.IsBoundary()) {
-      start += fmt::format(" + start{}", launch.starts.size());
-      launch.starts.push_back(location.block);
-    }
-    if (!buffer.IsBoundary() || offset != 0) {
-      start += fmt::format(" + a{}", scalars.size());
-      scalars.push_back(static_cast<uint32_t>(offset));
-    }
-    pointers +=
-        fmt::format("{0} {1}* const b{2} = ({0} {1}*)({3});\n", space, StoredTypeName(buffer.type), i, start);
+    if (buffer.IsBoundary()) boundary_blocks.emplace(scalars.size(), location.block);
+    pointers += fmt::format("{0} {1}* const b{2} = ({0} {1}*)(block{3} + a{4});\n", space,
+                            StoredTypeName(buffer.type), i, view - views.begin(), scalars.size());
+    scalars.push_back(static_cast<uint32_t>(location.offset + ir::BytesOf(buffer.type, uses_[i].origin)));
   }
 
-  for (size_t i = 0; i < launch.starts.size(); ++i) signature.push_back(fmt::format("uint start{}", i));
   const auto fits = [&](size_t arguments) {
     const size_t bytes = views.size() * sizeof(uint64_t) + (arguments - views.size()) * sizeof(uint32_t);
     return arguments <= device_->MaxArguments() && bytes <= device_->max_argument_bytes;
   };
-  Require(fits(signature.size()), "one layer needs {} buffers, more than the device takes", views.size());
+  size_t arguments = views.size() + boundary_blocks.size();
+  Require(fits(arguments), "one layer needs {} buffers, more than the device takes", views.size());
   // Numbers for which the device has no more arguments go into the text.
   std::string constants;
   for (size_t i = 0; i < scalars.size(); ++i) {
-    if (fits(signature.size() + 1)) {
+    const auto boundary = boundary_blocks.find(i);
+    if (boundary != boundary_blocks.end())
+      launch.offsets.push_back({launch.scalars.size(), boundary->second});
+    if (boundary != boundary_blocks.end() || fits(++arguments)) {
       signature.push_back(fmt::format("uint a{}", i));
       launch.scalars.push_back(scalars[i]);
     } else {

@@ -65,7 +65,7 @@ Expr Pow(const Expr& base, const Expr& exponent) {
     power = Select(BitAnd(ToInt(factors), 1 << bit), power * factor, power);
     factor = factor * factor;
   }
-  return Prefer(power, y > 0.0F && IsWhole(factors) && factors < 1 << kFactorBits, WithPowersOfTwo(x, y));
+  return Prefer(power, y >= 0.0F && IsWhole(factors) && factors < 1 << kFactorBits, WithPowersOfTwo(x, y));
 }
 
 }  // namespace clfuse::ir

@@ -1,5 +1,8 @@
 // Products and sums are contracted only where the IR says so, which keeps each layer's rounding.
 #pragma OPENCL FP_CONTRACT OFF
+// A vector in global memory. On a CPU this is as fast as an aligned one, so one kernel serves all tensors.
+#define AT_ANY_ALIGNMENT(qualifier, type, address) \
+  ((__global qualifier struct __attribute__((packed, may_alias)) { type vector; }*)(address))->vector
 #define DIVIDE(a, b) ((a) / (b))
 #define SQRT(a) sqrt(a)
 #define INTEGER_MULTIPLY_ADD(a, b, c) (a * b + c)

@@ -15,12 +15,14 @@ using ir::Expr;
 class ProducerFusion {
  public:
   ProducerFusion(std::vector<Stage>& stages, const Buffers& buffers, const DeviceProfile& device)
-      : stages_(stages), buffers_(buffers), max_boundary_(MaxBoundaryBuffers(device)) {
+      : stages_(stages),
+        buffers_(buffers),
+        max_boundary_(MaxBoundaryBuffers(device)),
+        growing_(GrowingConcats(stages)) {
     for (size_t i = 0; i < stages.size(); ++i) {
       Summary& summary = summaries_.emplace_back();
       summary.nodes = NodeCount(stages[i].StoredValues());
       for (const Expr& load : stages[i].Loads()) summary.reads.insert(TensorOf(load));
-      for (const int buffer : summary.reads) ++reader_counts_[buffer];
       summary.boundary = BoundaryOf(stages[i], buffers);
       for (size_t store = 0; store < stages[i].stores.size(); ++store)
         writers_[stages[i].stores[store].buffer].push_back({i, store});
@@ -71,7 +73,8 @@ class ProducerFusion {
     const int anchor = produced.rbegin()->second;
     const std::vector<Writer> hosts = writers_[anchor];
     if (hosts.size() > 1 && produced.size() > 1) return std::nullopt;
-    if (hosts.size() > 1 && reader_counts_[anchor] > 1 && FillsPartOfAnother(map)) return std::nullopt;
+    // Else each part of a nest would be stored for every one around it, and all would be alive at once.
+    if (growing_.contains(anchor)) return std::nullopt;
     const std::optional<Bijection> access = ElementwiseAccess(stages_[map], anchor);
     if (!access) return std::nullopt;
 
@@ -86,13 +89,6 @@ class ProducerFusion {
     }
     for (size_t i = 0; i < hosts.size(); ++i) Adopt(hosts[i].stage, map, std::move(moved[i]));
     return hosts.size() == 1 ? std::optional(hosts[0].stage) : std::nullopt;
-  }
-
-  // A concatenation that is needed itself is copied into the next. Else each part of a nest would be stored
-  // into every one around it, and all would be alive at once.
-  bool FillsPartOfAnother(size_t map) {
-    return std::ranges::any_of(stages_[map].stores,
-                               [&](const Store& store) { return writers_[store.buffer].size() > 1; });
   }
 
   std::optional<Bijection> ElementwiseAccess(const Stage& map, int buffer) const {
@@ -153,9 +149,9 @@ class ProducerFusion {
   std::vector<Stage>& stages_;
   const Buffers& buffers_;
   size_t max_boundary_;
+  std::set<int> growing_;
   std::vector<Summary> summaries_;
   std::map<int, std::vector<Writer>> writers_;
-  std::map<int, int> reader_counts_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "compiler/passes/stage.hpp"
 
+#include <algorithm>
+#include <map>
 #include <set>
 
 namespace clfuse {
@@ -71,6 +73,24 @@ std::vector<int> Task::Writes() const {
     for (const Store& store : stage.stores) buffers.insert(store.buffer);
   }
   return {buffers.begin(), buffers.end()};
+}
+
+std::set<int> GrowingConcats(const std::vector<Stage>& stages) {
+  std::map<int, int> writer_counts;
+  for (const Stage& stage : stages) {
+    for (const Store& store : stage.stores) ++writer_counts[store.buffer];
+  }
+  std::set<int> copied;
+  std::map<int, std::set<const Stage*>> readers;
+  for (const Stage& stage : stages) {
+    for (const Expr& load : stage.Loads()) readers[TensorOf(load)].insert(&stage);
+    for (const Store& store : stage.stores) {
+      if (store.value->op == ir::Op::kLoad && writer_counts[store.buffer] > 1)
+        copied.insert(TensorOf(store.value));
+    }
+  }
+  std::erase_if(copied, [&](int id) { return writer_counts[id] < 2 || readers[id].size() < 2; });
+  return copied;
 }
 
 ir::Reduction AsReduction(const Stage& stage) {

@@ -103,6 +103,9 @@ class Buffers {
   std::vector<Buffer> buffers_;
 };
 
+// The concatenations that are copied into another, and have other readers too, as in a DenseNet.
+std::set<int> GrowingConcats(const std::vector<Stage>& stages);
+
 // A contraction is a reduction too, for the kernels that do not tile it.
 ir::Reduction AsReduction(const Stage& stage);
 

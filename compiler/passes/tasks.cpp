@@ -164,7 +164,15 @@ void FoldSteps(Task& scan, const std::set<int>& folded, const Buffers& buffers) 
 std::vector<Task> FormTasks(std::vector<Stage> stages, const Buffers& buffers, const DeviceProfile& device,
                             bool chain) {
   TaskBuilder builder(buffers, device);
-  for (Stage& stage : stages) builder.Add(std::move(stage), chain);
+  // All tensors of a chain are alive together, so it must not follow a growing concatenation.
+  const std::set<int> growing = GrowingConcats(stages);
+  const auto copies_growing = [&](const Store& store) {
+    return store.value->op == ir::Op::kLoad && growing.contains(TensorOf(store.value));
+  };
+  for (Stage& stage : stages) {
+    const bool may_chain = chain && std::ranges::none_of(stage.stores, copies_growing);
+    builder.Add(std::move(stage), may_chain);
+  }
   return builder.Finish();
 }
 

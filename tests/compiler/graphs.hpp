@@ -24,7 +24,7 @@ inline constexpr DeviceProfile kMaliProfile{.family = DeviceFamily::kMali,
                                             .local_memory_bytes = 32 << 10,
                                             .max_argument_bytes = 1024};
 
-// Builds float graphs from the usual layers, with zeros for weights. Images are NHWC.
+// Builds float graphs from the usual layers, with different weights for each. Images are NHWC.
 class Layers {
  public:
   using Index = ir::Index;
@@ -35,8 +35,8 @@ class Layers {
   Tensor Input(ir::Shape shape) { return graph.AddInput(std::move(shape), kFloat); }
 
   Tensor Weights(const ir::Shape& shape) {
-    const auto zeros = std::make_shared<std::vector<float>>(ir::ElementCount(shape));
-    return graph.AddConstant(shape, kFloat, {zeros, zeros->data()});
+    const auto values = std::make_shared<std::vector<float>>(ir::ElementCount(shape), graph.Tensors().size());
+    return graph.AddConstant(shape, kFloat, {values, values->data()});
   }
 
   Tensor Convolve(const Tensor& x, int64_t channels, int64_t size = 1) {

@@ -50,6 +50,21 @@ TEST_CASE("a device's family and limits come from its driver") {
   CHECK(nvidia.local_memory_bytes == poor.local_memory_bytes);
 }
 
+TEST_CASE("a placeholder count of compute units is not believed") {
+  TestDriver driver("adreno");
+  driver.SetInfo<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS, 9999);
+  CHECK(ListDevices().at(0).profile.compute_units < 16);
+  driver.SetInfo<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS, 12);
+  CHECK(ListDevices().at(0).profile.compute_units == 12);
+}
+
+TEST_CASE("the embedded profile has 64-bit integers only by its extension") {
+  TestDriver driver("poor");
+  CHECK(ListDevices().at(0).profile.has_long);
+  driver.SetInfo(CL_DEVICE_EXTENSIONS, std::string("cl_khr_byte_addressable_store"));
+  CHECK(!ListDevices().at(0).profile.has_long);
+}
+
 TEST_CASE("a driver without a device is told apart from a bad selector") {
   TestDriver driver;
   const auto broken_step = [](const char* selector) -> std::optional<NoDevice::Step> {

@@ -1,0 +1,102 @@
+// Every path and instruction that the device has, on sizes that fill no tile.
+
+#include <doctest/doctest.h>
+
+#include <map>
+
+#include "compiler/schedule/schedule_text.hpp"
+#include "tests/kernels/trial.hpp"
+
+namespace clfuse::test {
+namespace {
+
+using enum ir::DataType;
+using ir::Index;
+using ir::Tensor;
+
+class PickTile : public ScheduleChooser {
+ public:
+  size_t Choose(const ScheduleChoice& choice) override {
+    if (TileOf(choice.candidates.front()) == nullptr) return 0;
+    candidates = choice.candidates;
+    return pick;
+  }
+
+  size_t pick = 0;
+  std::vector<Candidate> candidates;
+};
+
+// x times the weights, or times the transpose of a second input.
+Trial Product(ir::DataType type, bool with_weights, int64_t m, int64_t n, int64_t k) {
+  Trial trial;
+  const Tensor x = trial.Input({2, m, k}, type);
+  const Tensor y = with_weights ? trial.Constant({1, k, n}, type) : trial.Input({2, n, k}, type);
+  trial.graph.AddOutput(trial.graph.AddContraction(
+      {2, m, n}, {k},
+      [&](const Index& at, const Index& tap) {
+        return x({at[0], at[1], tap[0]}) - (type == kU8 ? ir::Parameter(7) : 0);
+      },
+      [&](const Index& at, const Index& tap) {
+        return with_weights ? y({0, tap[0], at[2]}) : y({at[0], at[2], tap[0]});
+      },
+      type));
+  return trial;
+}
+
+TEST_CASE("narrow instructions agree with the interpreter on every path") {
+  const DeviceProfile profile = TestProfile("nvidia");
+  // Building is quick only where these instructions are real.
+  const size_t stride = profile.has_matrix_instructions ? 3 : 1000;
+  for (const ir::DataType type : {kU8, kF16, kF32}) {
+    if (type != kU8 && !profile.has_matrix_instructions) continue;
+    for (const bool with_weights : {true, false}) {
+      const Trial trial = Product(type, with_weights, 75, with_weights ? 68 : 37, 168);
+      PickTile chooser;
+      const CompileOptions options{.fast_math = type == kF32, .chooser = &chooser};
+      Compile(trial.graph, profile, options);
+      std::map<OperandPath, size_t> seen;
+      for (const std::vector<Candidate> candidates = chooser.candidates; chooser.pick < candidates.size();
+           ++chooser.pick) {
+        const TileSchedule& tile = *TileOf(candidates[chooser.pick]);
+        if (tile.instruction == Instruction::kFma || seen[tile.path]++ % stride != 0) continue;
+        trial.Check(Compile(trial.graph, profile, options), type == kF32 ? 1e-3 : 1e-5);
+      }
+      CHECK(seen.size() == 2);
+    }
+  }
+}
+
+TEST_CASE("float32 operands are never narrowed, whatever they were computed from") {
+  Trial trial;
+  const Tensor x = trial.Input({64, 256}, kF16, {299, 300, 301.5});
+  const Tensor weights = trial.Constant({256, 128}, kF16);
+  trial.graph.AddOutput(trial.graph.AddContraction(
+      {64, 128}, {256},
+      [&](const Index& at, const Index& tap) {
+        return x({at[0], tap[0]}) * x({at[0], tap[0]});
+      },
+      [&](const Index& at, const Index& tap) {
+        return weights({tap[0], at[1]});
+      }));
+  DeviceProfile profile = TestProfile("nvidia");
+  profile.has_matrix_instructions = true;
+  const Plan plan = Compile(trial.graph, profile);
+  REQUIRE(!plan.uses_matrix_instructions);
+  trial.Check(plan, 1e-5);
+}
+
+TEST_CASE("schedules are read as they are written, and as version 0.1 wrote them") {
+  const Candidate tile = TileSchedule{OperandPath::kComputed, Instruction::kFma, 4, 1, 2, 3, 8, 32, 16, 5};
+  CHECK(ParseCandidate("chained width=4 depth=1 rows=2 vectors=3 items=8 bands=32 split=16 unroll=5") ==
+        tile);
+  for (const Candidate& candidate :
+       {tile, Candidate(RowSchedule{4, 2, 64}), Candidate(MapSchedule{8, 2, 4, 1}),
+        Candidate(Algorithm::kWinograd), Candidate(TileSchedule{OperandPath::kStaged, Instruction::kMma})}) {
+    CHECK(ParseCandidate(Describe(candidate)) == candidate);
+  }
+  for (const char* text : {"", "rows width=4", "rows width=4 rows=x group=1", "rows width=4 =1 group=1"})
+    CHECK(!ParseCandidate(text));
+}
+
+}  // namespace
+}  // namespace clfuse::test
