@@ -50,7 +50,7 @@ Body Reduced(ir::Graph& graph, ReduceOp op, const Value& x, const Axes& axes) {
       return over(Reducer::kProduct, number);
     case ReduceOp::kMin:
     case ReduceOp::kMax: {
-      const Tensor best = over(op == ReduceOp::kMin ? Reducer::kMin : Reducer::kMax, number);
+      Tensor best = over(op == ReduceOp::kMin ? Reducer::kMin : Reducer::kMax, number);
       if (!integers && !x.type.IsBool()) return best;
       // The reduction of nothing is the limit of the element, not that of the accumulator.
       const ir::Range limits = LimitsOf(x.type.element);
@@ -139,7 +139,7 @@ Value ArgReduce(Builder& builder, const Value& x, int64_t axis, const ArgReduceO
   const Tensor winner =
       ReduceOver(builder.Graph(), Reducer::kMin, x.Extents(), {along}, [&](const Index& at) {
         const Expr place = options.last_wins ? extent - 1 - at[along] : at[along];
-        const Expr rank = Select(Equal(number(at), LoadBroadcast(best, at)), place, extent);
+        Expr rank = Select(Equal(number(at), LoadBroadcast(best, at)), place, extent);
         if (!x.type.IsFloat()) return rank;
         const Expr may_win =
             options.nan == ArgReduceOptions::Nan::kWins ? ir::BoolLiteral(true) : Equal(at[along], 0);
