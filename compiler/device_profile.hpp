@@ -11,6 +11,10 @@ namespace clfuse {
 // lets the schedules of devices that have an instruction run on those that do not.
 enum class DotProduct : uint8_t { kNone, kPortable, kKhronos, kArm, kNvidia };
 
+// How the work-items of a subgroup pass each other values: cl_khr_subgroup_shuffle, cl_intel_subgroups, or
+// PTX.
+enum class Shuffle : uint8_t { kNone, kKhronos, kIntel, kNvidia };
+
 // All that the compiler knows of a device. Plain data, so that any device's schedules can run on any other.
 struct DeviceProfile {
   DeviceFamily family = DeviceFamily::kOtherGpu;
@@ -28,6 +32,9 @@ struct DeviceProfile {
   DotProduct dot_product = DotProduct::kNone;
   // NVIDIA's mma.sync, for halves and tf32.
   bool has_matrix_instructions = false;
+  Shuffle shuffle = Shuffle::kNone;
+  // cl_khr_fp16
+  bool has_half = false;
   // The embedded profile has `long` only with cles_khr_int64.
   bool has_long = true;
 
