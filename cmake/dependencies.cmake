@@ -17,6 +17,7 @@ clfuse_find_headers(xxhash xxhash.h)
 find_program(FLATC flatc REQUIRED)
 if(CLFUSE_BUILD_TESTS)
   clfuse_find_headers(doctest doctest/doctest.h)
+  set(CLFUSE_PYTHON ${PROJECT_SOURCE_DIR}/.deps/venv/bin/python CACHE FILEPATH "A Python with tests/requirements.txt")
 endif()
 
 if(CLFUSE_BUILD_ARMNN)

@@ -89,6 +89,21 @@ bool Builder::IsKnown(const Value& value) {
   return is_known(value.stored) && is_known(quantization.scales) && is_known(quantization.zero_points);
 }
 
+std::span<const std::byte> Builder::Evaluate(const Tensor& tensor) {
+  if (!interpreter_) interpreter_ = std::make_unique<ir::Interpreter>(*graph_);
+  return interpreter_->Evaluate(tensor.id);
+}
+
+Value Builder::Folded(const Value& value) {
+  const ir::TensorNode& node = graph_->Tensors()[static_cast<size_t>(value.stored.id)];
+  if (value.Count() == 0 || std::holds_alternative<ir::Constant>(node.definition) || !IsKnown(value))
+    return value;
+  const std::span<const std::byte> elements = Evaluate(value.stored);
+  const auto copy = std::make_shared<const std::vector<std::byte>>(elements.begin(), elements.end());
+  return {graph_->AddConstant(value.Extents(), value.stored.type, {copy, copy->data()}), value.type,
+          value.name};
+}
+
 template <typename T>
 std::optional<std::vector<T>> Builder::Known(const Value& value) {
   if (value.Count() == 0) return std::vector<T>();
@@ -97,9 +112,8 @@ std::optional<std::vector<T>> Builder::Known(const Value& value) {
   const auto number = [&](const Index& at) { return value.Exactly(at); };
   const Tensor tensor =
       value.type.Matches(type) ? value.stored : Compute(value.Extents(), type, number).stored;
-  if (!interpreter_) interpreter_ = std::make_unique<ir::Interpreter>(*graph_);
   std::vector<T> elements(static_cast<size_t>(value.Count()));
-  std::memcpy(elements.data(), interpreter_->Evaluate(tensor.id).data(), elements.size() * sizeof(T));
+  std::memcpy(elements.data(), Evaluate(tensor).data(), elements.size() * sizeof(T));
   return elements;
 }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "ops/value.hpp"
@@ -51,11 +52,14 @@ class Builder {
   std::optional<std::vector<T>> Known(const Value& value);
   // The real number of a known value with one element.
   std::optional<float> KnownScalar(const Value& value);
+  // A known value as a constant, so that no kernel computes it. Any other value as it is.
+  Value Folded(const Value& value);
   // The real numbers of `value`, broadcast; a literal if it is a known scalar.
   Body Inlined(const Value& value);
 
  private:
   Tensor Map(const Shape& shape, ir::DataType storage, const Body& stored);
+  std::span<const std::byte> Evaluate(const Tensor& tensor);
   template <typename T>
   Value Own(Shape shape, Element element, std::vector<T> elements);
 
