@@ -74,7 +74,7 @@ TEST_SUITE("faults") {
 
   TEST_CASE("the mean of a constant quantized image is that constant") {
     Network net;
-    const Value image = net.Input(Data::Of(Info({1, 2160, 3840, 1}, kS8, 0.0123F, -128), {101}));
+    const Value image = net.Input(Data::Of(Info({1, 2160, 3840, 3}, kS8, 0.0123F, -128), {101}));
     net.Expect(net.Add(net->AddMeanLayer({{1, 2}, false}), {image}), {101}, "Mean", kExact);
     const auto global = PoolOf(armnn::PoolingAlgorithm::Average, {.size = {2160, 3840}});
     net.Expect(net.Add(net->AddPooling2dLayer(global), {image}), {101}, "average pooling", kExact);
