@@ -61,7 +61,7 @@ TEST_CASE_FIXTURE(Fixture, "determinants and adjugates") {
 
 TEST_CASE_FIXTURE(Fixture, "an LSTM follows its equations") {
   // Gate g sums (g + 1) / 4 of the input and half the output. Wide inputs keep the gates' weights apart.
-  for (const int64_t width : {1, 1 << 19}) {
+  for (const int64_t width : {1, 300000}) {
     LstmCell cell;
     for (int gate = 0; gate < 4; ++gate) {
       cell.gates.push_back(
@@ -76,7 +76,6 @@ TEST_CASE_FIXTURE(Fixture, "an LSTM follows its equations") {
         return ir::ElementCount(node.shape) >= 4 * width;
       };
       CHECK(std::ranges::none_of(std::span(graph.Tensors()).subspan(tensors), is_stack));
-      continue;
     }
     Numbers outputs = {0.3};
     double memory = -0.2;
