@@ -141,8 +141,9 @@ DeviceProfile ProbeInstructions(const std::shared_ptr<Device>& device, DevicePro
   const auto works = [&](Instruction instruction, ir::DataType type) {
     try {
       InstructionChooser chooser(instruction);
-      RequireWorking(device, Compile(ProbeGraph(type), profile, {.fast_math = true, .chooser = &chooser}),
-                     type, cache);
+      Plan plan = Compile(ProbeGraph(type), profile, {.fast_math = true, .chooser = &chooser});
+      plan.build_options += " -DCLFUSE_PROBE";  // for scripts/offline-gpu
+      RequireWorking(device, plan, type, cache);
       return true;
     } catch (const Error& error) {
       Log(LogLevel::kInfo, "not using the device's {} instructions for {}: {}",

@@ -17,7 +17,7 @@ constexpr std::string_view kVariablePrefix = "clfuse_";
 // and for options of Arm NN that have no effect. Those of the tests start with CLFUSE_TEST_.
 constexpr std::string_view kOtherVariables =
     "CLFUSE_PRESET CLFUSE_PLUGIN_DIR CLFUSE_BESIDE_DIR CLFUSE_MLGO_TUNING_FILE_PATH "
-    "CLFUSE_MEMORY_OPTIMIZER_STRATEGY";
+    "CLFUSE_MEMORY_OPTIMIZER_STRATEGY CLFUSE_REQUIRE_FEATURES_IN_TESTS";
 
 bool IsOneOf(std::string_view words, std::string_view word) {
   return std::ranges::count(Split(words, ' '), word) > 0;

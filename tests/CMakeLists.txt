@@ -36,6 +36,17 @@ function(clfuse_test name)
   add_test(NAME ${name} COMMAND ${name}_tests)
 endfunction()
 
+# clfuse_test_on_llvmpipe(NAME TARGET [ARGUMENT...]): runs a program on Mesa's CPU driver, which has the half arithmetic
+# and the subgroup shuffles that PoCL lacks.
+function(clfuse_test_on_llvmpipe name target)
+  if(CLFUSE_SANITIZE OR CLFUSE_PORTABLE OR CMAKE_CROSSCOMPILING)
+    return()
+  endif()
+  add_test(NAME ${name}.llvmpipe COMMAND ${PROJECT_SOURCE_DIR}/scripts/offline-gpu llvmpipe $<TARGET_FILE:${target}> ${ARGN})
+  set_tests_properties(${name}.llvmpipe PROPERTIES
+    ENVIRONMENT CLFUSE_REQUIRE_FEATURES_IN_TESTS=1 SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+endfunction()
+
 file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 list(REMOVE_ITEM names harness)
 if(NOT CLFUSE_BUILD_ARMNN)
