@@ -70,12 +70,10 @@ std::string StoreOption(Options& options, const OptionSpec& spec, const OptionVa
 
 // Text that is not of the option's type stays text, for StoreOption to refuse.
 OptionValue ParseOptionText(const OptionSpec& spec, std::string_view text) {
-  const std::string word = ToLower(Trim(text));
   if (std::holds_alternative<bool Options::*>(spec.field)) {
-    if (IsOneOf("1 true on yes y", word)) return true;
-    if (IsOneOf("0 false off no n", word)) return false;
+    if (const auto flag = ParseFlag(text)) return *flag;
   } else if (std::holds_alternative<int Options::*>(spec.field)) {
-    if (const auto number = ParseNumber<int64_t>(word)) return *number;
+    if (const auto number = ParseNumber<int64_t>(Trim(text))) return *number;
   }
   return std::string(text);
 }
@@ -112,6 +110,13 @@ void WarnOfUnknownVariables() {
 }
 
 }  // namespace
+
+std::optional<bool> ParseFlag(std::string_view text) {
+  const std::string word = ToLower(Trim(text));
+  if (IsOneOf("1 true on yes y", word)) return true;
+  if (IsOneOf("0 false off no n", word)) return false;
+  return std::nullopt;
+}
 
 const OptionSpec* FindOption(std::string_view key) {
   const auto found = std::ranges::find(OptionTable(), LettersOf(key),

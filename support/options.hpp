@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -65,6 +66,9 @@ struct OptionSpec {
 using OptionValue = std::variant<bool, int64_t, double, std::string>;
 
 std::span<const OptionSpec> OptionTable();
+
+// A boolean as options spell it, such as "1", "True" or "off".
+std::optional<bool> ParseFlag(std::string_view text);
 
 // `key` is in CamelCase or snake_case. Null if there is no such option.
 const OptionSpec* FindOption(std::string_view key);

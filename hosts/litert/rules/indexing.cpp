@@ -1,0 +1,57 @@
+// Operators in which one tensor's data says where to read or write another.
+
+#include "ops/indexing.hpp"
+
+#include "hosts/litert/node.hpp"
+#include "ops/conversion.hpp"
+#include "ops/movement.hpp"
+
+namespace clfuse::litert {
+namespace {
+
+void LowerGather(Builder& b, const Node& node) {
+  const auto p = node.Params<abi::GatherParams>();
+  const Value indices = node.Input(1);
+  const int64_t batch_axes = p.batch_dims + (p.batch_dims < 0 ? std::ssize(indices.Extents()) : 0);
+  node.Give(Gather(b, node.Input(), indices, p.axis, static_cast<size_t>(batch_axes)));
+}
+
+void LowerGatherNd(Builder& b, const Node& node) { node.Give(GatherNd(b, node.Input(0), node.Input(1))); }
+
+void LowerEmbeddingLookup(Builder& b, const Node& node) {
+  const Value table = node.Input(1);
+  const Value rows = Gather(b, table, node.Input(0), 0);
+  if (!node.Result().IsFloat()) return node.Give(rows);
+  // The host takes uint8 for int8 here.
+  table.RequireType(table.type.IsFloat() || (table.type.IsQuantized() && table.type.element != Element::kU8),
+                    "a float or a signed quantized one");
+  node.Give(ConvertTo(b, rows, node.Result()));
+}
+
+void LowerScatterNd(Builder& b, const Node& node) {
+  const Value updates = node.Input(1).Unquantized();
+  const Value zeros = Fill(b, node.Integers(2), 0, updates.type);
+  node.Give(ScatterNd(b, zeros, node.Input(0), updates, {.reducer = ir::Reducer::kSum}));
+}
+
+void LowerSparseToDense(Builder& b, const Node& node) {
+  Value indices = node.Input(0);
+  if (indices.Rank() < 2) indices = Reshape(b, indices, {indices.Count(), 1});
+  const Value background = BroadcastTo(b, Reshape(b, node.Input(3).Unquantized(), {}), node.Integers(1));
+  const Value values = BroadcastTo(b, node.Input(2).Unquantized(), {indices.Extents()[0]});
+  node.Give(ScatterNd(b, background, indices, values));
+}
+
+}  // namespace
+
+Rules IndexingRules() {
+  return {
+      {"EMBEDDING_LOOKUP", LowerEmbeddingLookup},
+      {"GATHER", LowerGather},
+      {"GATHER_ND", LowerGatherNd},
+      {"SCATTER_ND", LowerScatterNd},
+      {"SPARSE_TO_DENSE", LowerSparseToDense},
+  };
+}
+
+}  // namespace clfuse::litert
