@@ -114,4 +114,23 @@ Value Integers(Builder& builder, const std::vector<int64_t>& numbers, Element re
   return Cast(builder, builder.Table(shape, std::vector<int32_t>(numbers.begin(), numbers.end())), result);
 }
 
+Value FakeQuantize(Builder& builder, const Value& x, float low, float high, int64_t steps) {
+  Require(low < high && steps > 0, "there are {} steps from {} to {}", steps, low, high);
+  const auto count = static_cast<float>(steps);
+  const float scale = (high - low) / count;
+  const float zero = std::round(std::clamp(-low / scale, 0.0F, count));
+  const float first = -zero * scale;
+  return builder.Compute(x.Extents(), x.type, [&](const Index& at) {
+    return Round((Clamp(x(at), first, (count - zero) * scale) - first) * (1 / scale)) * scale + first;
+  });
+}
+
+Value Bucketize(Builder& builder, const Value& x, std::vector<float> boundaries) {
+  Require(std::ranges::is_sorted(boundaries), "the boundaries do not ascend");
+  const Shape count = {std::ssize(boundaries)};
+  const Value table = builder.Table(count, std::move(boundaries));
+  const auto passes = [&](const Index& at, const Index& tap) { return ToInt(!(x(at) < table(tap))); };
+  return {builder.Graph().AddReduction(ir::Reducer::kSum, x.Extents(), count, passes), Element::kS32};
+}
+
 }  // namespace clfuse::ops

@@ -45,4 +45,10 @@ Value Sequence(Builder& builder, const Value& start, const Value& step, int64_t 
 // A constant vector, such as a shape.
 Value Integers(Builder& builder, const std::vector<int64_t>& numbers, Element result);
 
+// Rounds to the nearest of `steps` + 1 evenly spaced numbers, which reach from about `low` to about `high`
+// and include zero.
+Value FakeQuantize(Builder& builder, const Value& x, float low, float high, int64_t steps);
+// How many of the ascending `boundaries` are at most the element, as int32.
+Value Bucketize(Builder& builder, const Value& x, std::vector<float> boundaries);
+
 }  // namespace clfuse::ops

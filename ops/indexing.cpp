@@ -1,5 +1,7 @@
 #include "ops/indexing.hpp"
 
+#include <limits>
+
 #include "ops/conversion.hpp"
 
 namespace clfuse::ops {
@@ -162,6 +164,22 @@ Value ScatterElements(Builder& builder, const Value& x, const Value& indices, co
   return Scatter(builder, x, updates, {along}, options, [&](const Index& at) {
     return Destination{With(at, along, PositionFromData(indices.stored(at), extent)),
                        IndexIsValid(indices.stored(at), extent)};
+  });
+}
+
+Value ReduceSegments(Builder& builder, ir::Reducer reducer, const Value& x, const Value& ids, int64_t count) {
+  RequireIndices(ids);
+  RequireSharedBatch(x, ids, ids.Rank());
+  x.RequireType(x.type.element == Element::kF32 || x.type.Matches(Element::kS32), "float32 or int32");
+  constexpr float kLargest = std::numeric_limits<float>::max();
+  const Expr identity = IdentityOf(reducer, ValueTypeOf(x.stored.type));
+  const Value empty = builder.Compute(
+      Joined({count}, Part(x.Extents(), ids.Rank(), x.Rank())), x.type,
+      [&](const Index&) { return x.type.IsFloat() ? Clamp(identity, -kLargest, kLargest) : identity; });
+  return Scatter(builder, empty, x, AxisRange(0, ids.Rank()), {.reducer = reducer}, [&](const Index& at) {
+    const Expr id = ids.stored(Part(at, 0, ids.Rank()));
+    return Destination{Joined({PositionFromData(id, count)}, Part(at, ids.Rank(), at.size())),
+                       id >= 0 && id < count};
   });
 }
 

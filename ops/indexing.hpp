@@ -28,4 +28,8 @@ Value ScatterNd(Builder& builder, const Value& x, const Value& indices, const Va
 Value ScatterElements(Builder& builder, const Value& x, const Value& indices, const Value& updates,
                       int64_t axis, const ScatterOptions& options = {});
 
+// Combines the slices of `x` that have the same id into one of `count` rows. `ids` has the first axes of `x`,
+// and those out of range are left out. An empty row is the reducer's identity, with finite limits for floats.
+Value ReduceSegments(Builder& builder, ir::Reducer reducer, const Value& x, const Value& ids, int64_t count);
+
 }  // namespace clfuse::ops

@@ -141,4 +141,36 @@ Value Pad(Builder& builder, const Value& x, const std::vector<Margin>& margins, 
   });
 }
 
+Value Dilate(Builder& builder, const Value& x, const std::vector<int64_t>& dilations, const Value& fill) {
+  x.RequireOnePerAxis(dilations.size(), "dilations");
+  Shape shape = x.Extents();
+  for (size_t axis = 0; axis < x.Rank(); ++axis) {
+    Require(dilations[axis] >= 1 && dilations[axis] <= ir::kMaxElements, "a dilation is {}", dilations[axis]);
+    if (shape[axis] > 0) shape[axis] = (shape[axis] - 1) * dilations[axis] + 1;
+  }
+  const Type type = MovedType(x);
+  const Expr between = StoredFill(builder, fill, type);
+  return builder.Store(shape, type, [&](const Index& at) {
+    Index source;
+    Expr hits = ir::BoolLiteral(true);
+    for (size_t axis = 0; axis < at.size(); ++axis) {
+      source.push_back(FloorDiv(at[axis], dilations[axis]));
+      hits = hits && Equal(FloorMod(at[axis], dilations[axis]), 0);
+    }
+    return Select(hits, x.Transcode(source, type, at), between);
+  });
+}
+
+Value SetDiagonal(Builder& builder, const Value& matrices, const Value& diagonals) {
+  matrices.RequireShape(matrices.Rank() >= 2, "matrices");
+  const Shape& shape = matrices.Extents();
+  const size_t row = shape.size() - 2;
+  diagonals.RequireShape(Joined(Part(shape, 0, row), {std::min(shape[row], shape.back())}));
+  const Type type = MovedType(matrices);
+  return builder.Store(shape, type, [&](const Index& at) {
+    return Select(Equal(at[row], at.back()), diagonals.Transcode(Part(at, 0, row + 1), type, at),
+                  matrices.Transcode(at, type, at));
+  });
+}
+
 }  // namespace clfuse::ops

@@ -39,4 +39,10 @@ enum class PadMode : uint8_t {
 Value Pad(Builder& builder, const Value& x, const std::vector<Margin>& margins,
           PadMode mode = PadMode::kConstant, const std::optional<Value>& fill = {});
 
+// Spreads the elements `dilations` apart along each axis, with the scalar `fill` between them.
+Value Dilate(Builder& builder, const Value& x, const std::vector<int64_t>& dilations, const Value& fill);
+
+// `matrices` with the vectors in the last axis of `diagonals` on their main diagonals.
+Value SetDiagonal(Builder& builder, const Value& matrices, const Value& diagonals);
+
 }  // namespace clfuse::ops

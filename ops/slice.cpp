@@ -50,6 +50,19 @@ SliceRange SingleElement(int64_t position, int64_t extent, SliceClamping clampin
   return {inside, inside + 1};
 }
 
+Index ClampedOrigin(const Value& x, const Value& origin, const Shape& size) {
+  origin.RequireType(origin.type.IsPlainInteger(), "an integer");
+  origin.RequireShape({std::ssize(x.Extents())});
+  x.RequireOnePerAxis(size.size(), "sizes");
+  Index first;
+  for (size_t axis = 0; axis < x.Rank(); ++axis) {
+    const int64_t room = x.Extents()[axis] - size[axis];
+    x.RequireShape(size[axis] >= 0 && room >= 0, "one that holds " + Describe(size));
+    first.push_back(room == 0 ? Expr(0) : ToInt(Clamp(origin.stored({axis}), 0, room)));
+  }
+  return first;
+}
+
 }  // namespace
 
 Value Crop(Builder& builder, const Value& x, const Shape& origin, const Shape& size) {
@@ -118,6 +131,25 @@ Value StridedSlice(Builder& builder, const Value& x, const Subscript& subscript,
   }
   ranges.resize(x.Rank());
   return Unsqueeze(builder, Squeeze(builder, Slice(builder, x, ranges, clamping), shrunk), added);
+}
+
+Value DynamicSlice(Builder& builder, const Value& x, const Value& origin, const Shape& size) {
+  const Index first = ClampedOrigin(x, origin, size);
+  return builder.Move(x, size, [&](Index at) {
+    for (size_t axis = 0; axis < at.size(); ++axis) at[axis] = at[axis] + first[axis];
+    return at;
+  });
+}
+
+Value DynamicUpdateSlice(Builder& builder, const Value& x, const Value& part, const Value& origin) {
+  const Index first = ClampedOrigin(x, origin, part.Extents());
+  const Type type = MovedType(x);
+  return builder.Store(x.Extents(), type, [&](const Index& at) {
+    Index in_part = at;
+    for (size_t axis = 0; axis < at.size(); ++axis) in_part[axis] = at[axis] - first[axis];
+    return Select(Inside(in_part, part.Extents()), part.Transcode(in_part, type, at),
+                  x.Transcode(at, type, at));
+  });
 }
 
 }  // namespace clfuse::ops

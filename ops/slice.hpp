@@ -44,4 +44,10 @@ struct Subscript {
 Value StridedSlice(Builder& builder, const Value& x, const Subscript& subscript,
                    SliceClamping clamping = SliceClamping::kPython);
 
+// `origin` is a vector of integers with one for each axis. It is moved as far as it takes for the part to lie
+// within `x`.
+Value DynamicSlice(Builder& builder, const Value& x, const Value& origin, const Shape& size);
+// `x` with `part` written there.
+Value DynamicUpdateSlice(Builder& builder, const Value& x, const Value& part, const Value& origin);
+
 }  // namespace clfuse::ops

@@ -95,4 +95,9 @@ TEST_CASE_FIXTURE(Fixture, "shape arithmetic is known on the host") {
   CHECK(!b.Known(b.Constant({1}, kS32, nullptr)));
 }
 
+TEST_CASE_FIXTURE(Fixture, "FakeQuantize and Bucketize") {
+  Expect(FakeQuantize(b, Of({-9, -0.2, 0.3, 9}), -0.6F, 0.9F, 3), {-0.5, 0, 0.5, 1});
+  Expect(Bucketize(b, Of({-1, 0, 0.5, 7}), {0, 1, 2}), {0, 1, 1, 3});
+}
+
 }  // namespace clfuse::ops

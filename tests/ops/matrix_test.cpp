@@ -4,6 +4,7 @@
 
 #include "ops/conversion.hpp"
 #include "ops/lstm.hpp"
+#include "ops/svdf.hpp"
 #include "tests/ops/fixture.hpp"
 
 namespace clfuse::ops {
@@ -88,6 +89,13 @@ TEST_CASE_FIXTURE(Fixture, "an LSTM follows its equations") {
     Expect(states.output, {1, 3, 1}, {outputs[1], outputs[2], outputs[2]});
     Expect(LastStep(b, states.cell), {1, 1}, {memory});
   }
+}
+
+TEST_CASE_FIXTURE(Fixture, "Svdf") {
+  const SvdfLayer layer = {Of({2, 2}, {1, 0, 1, 1}), Of({2, 2}, {1, 10, 100, 1000}), Of(Numbers{0.5}), 2};
+  const SvdfStep step = Svdf(b, layer, Of({1, 2}, {4, 5}), Ramp({1, 2, 2}), kF32);
+  Expect(step.memory, {1, 2, 2}, {1, 4, 3, 9});
+  Expect(step.output, {1, 1}, {9341.5});
 }
 
 }  // namespace clfuse::ops

@@ -105,4 +105,19 @@ TEST_CASE_FIXTURE(Fixture, "scatters") {
          {2, 2}, {0, 6, 7, 3});
 }
 
+TEST_CASE_FIXTURE(Fixture, "slices whose origin is a tensor") {
+  Expect(DynamicSlice(b, Ramp({3, 3}), Of({1, 7}, kS32), {1, 2}), {1, 2}, {4, 5});
+  Expect(DynamicUpdateSlice(b, Ramp({2, 3}), Of({1, 2}, {8, 9}), Of({-4, 1}, kS64)), {2, 3},
+         {0, 8, 9, 3, 4, 5});
+  CHECK_THROWS_AS(DynamicSlice(b, Ramp({3}), Of(Numbers{0}, kS32), {4}), Unsupported);
+}
+
+TEST_CASE_FIXTURE(Fixture, "Dilate, SetDiagonal and ReduceSegments") {
+  Expect(Dilate(b, Ramp({2, 2}), {1, 3}, b.Scalar(9)), {2, 4}, {0, 9, 9, 1, 2, 9, 9, 3});
+  Expect(SetDiagonal(b, Ramp({2, 3}), Of({8, 9})), {2, 3}, {8, 1, 2, 3, 9, 5});
+  const Value ids = Of({2, -1, 2, 0}, kS32);
+  Expect(ReduceSegments(b, ir::Reducer::kSum, Of({1, 2, 3, 4}), ids, 3), {4, 0, 4});
+  Expect(ReduceSegments(b, ir::Reducer::kMax, Of({1, 2, 3, 4}, kS32), ids, 3), {4, INT32_MIN, 3});
+}
+
 }  // namespace clfuse::ops

@@ -63,14 +63,28 @@ void LowerRange(Builder& b, const Node& node) {
   node.Give(Sequence(b, node.Input(0), node.Input(2), std::llround(std::ceil(steps)), node.Result()));
 }
 
+void LowerFakeQuant(Builder& b, const Node& node) {
+  const auto p = node.Params<abi::FakeQuantParams>();
+  Require(!p.narrow_range && p.num_bits >= 1 && p.num_bits <= 16, "it has a narrow range, or {} bits",
+          p.num_bits);
+  node.Give(FakeQuantize(b, node.Input(), p.min, p.max, (1 << p.num_bits) - 1));
+}
+
+void LowerBucketize(Builder& b, const Node& node) {
+  const auto p = node.Params<abi::BucketizeParams>();
+  node.Give(Bucketize(b, node.Input(), {p.boundaries, p.boundaries + p.num_boundaries}));
+}
+
 }  // namespace
 
 Rules ConversionRules() {
   return {
       {"BROADCAST_ARGS", LowerBroadcastArgs},
+      {"BUCKETIZE", LowerBucketize},
       {"CAST", LowerCast},
       {"DENSIFY", LowerDensify},
       {"DEQUANTIZE", LowerDequantize},
+      {"FAKE_QUANT", LowerFakeQuant},
       {"FILL", LowerFill},
       {"QUANTIZE", LowerQuantize},
       {"RANGE", LowerRange},

@@ -5,6 +5,7 @@
 #include "hosts/litert/node.hpp"
 #include "ops/conversion.hpp"
 #include "ops/movement.hpp"
+#include "ops/slice.hpp"
 
 namespace clfuse::litert {
 namespace {
@@ -42,15 +43,50 @@ void LowerSparseToDense(Builder& b, const Node& node) {
   node.Give(ScatterNd(b, background, indices, values));
 }
 
+template <ir::Reducer kReducer>
+void LowerUnsortedSegments(Builder& b, const Node& node) {
+  node.Give(ReduceSegments(b, kReducer, node.Input(0), node.Input(1), node.Integer(2)));
+}
+
+// The ids ascend, so the last decides the shape.
+void LowerSegmentSum(Builder& b, const Node& node) {
+  const std::vector<int64_t> ids = node.Integers(1);
+  node.Give(
+      ReduceSegments(b, ir::Reducer::kSum, node.Input(0), node.Input(1), ids.empty() ? 0 : ids.back() + 1));
+}
+
+void LowerDynamicUpdateSlice(Builder& b, const Node& node) {
+  node.Give(DynamicUpdateSlice(b, node.Input(0).Unquantized(), node.Input(1).Unquantized(), node.Input(2)));
+}
+
+void LowerMatrixDiag(Builder& b, const Node& node) {
+  const Value diagonals = node.Input().Unquantized();
+  diagonals.RequireShape(diagonals.Rank() > 0, "vectors");
+  const Shape shape = ops::Joined(diagonals.Extents(), {diagonals.Extents().back()});
+  node.Give(SetDiagonal(b, Fill(b, shape, 0, diagonals.type), diagonals));
+}
+
+void LowerMatrixSetDiag(Builder& b, const Node& node) {
+  node.Give(SetDiagonal(b, node.Input(0).Unquantized(), node.Input(1).Unquantized()));
+}
+
 }  // namespace
 
 Rules IndexingRules() {
   return {
+      {"DYNAMIC_UPDATE_SLICE", LowerDynamicUpdateSlice},
       {"EMBEDDING_LOOKUP", LowerEmbeddingLookup},
       {"GATHER", LowerGather},
       {"GATHER_ND", LowerGatherNd},
+      {"MATRIX_DIAG", LowerMatrixDiag},
+      {"MATRIX_SET_DIAG", LowerMatrixSetDiag},
       {"SCATTER_ND", LowerScatterNd},
+      {"SEGMENT_SUM", LowerSegmentSum},
       {"SPARSE_TO_DENSE", LowerSparseToDense},
+      {"UNSORTED_SEGMENT_MAX", LowerUnsortedSegments<ir::Reducer::kMax>},
+      {"UNSORTED_SEGMENT_MIN", LowerUnsortedSegments<ir::Reducer::kMin>},
+      {"UNSORTED_SEGMENT_PROD", LowerUnsortedSegments<ir::Reducer::kProduct>},
+      {"UNSORTED_SEGMENT_SUM", LowerUnsortedSegments<ir::Reducer::kSum>},
   };
 }
 

@@ -6,6 +6,7 @@
 
 #include "hosts/litert/node.hpp"
 #include "ops/block.hpp"
+#include "ops/indexing.hpp"
 #include "ops/join.hpp"
 #include "ops/slice.hpp"
 
@@ -136,6 +137,7 @@ void LowerSplitV(Builder& b, const Node& node) {
 void LowerSlice(Builder& b, const Node& node) {
   const Value x = node.Input();
   Shape size = node.Integers(2);
+  if (!b.IsKnown(node.Input(1))) return node.Give(DynamicSlice(b, x, node.Input(1), size));
   const Shape origin = node.Integers(1);
   for (size_t axis = 0; axis < std::min({size.size(), origin.size(), x.Rank()}); ++axis) {
     if (size[axis] == -1 && origin[axis] >= 0) size[axis] = x.Extents()[axis] - origin[axis];
@@ -143,8 +145,26 @@ void LowerSlice(Builder& b, const Node& node) {
   node.Give(Crop(b, x, origin, size));
 }
 
+// As in x[:, i], where i is a loop's counter.
+void GiveSubscripted(Builder& b, const Node& node, const abi::StridedSliceParams& p) {
+  const std::vector<int64_t> steps = node.Integers(3);
+  Require(p.ellipsis_mask == 0 && p.new_axis_mask == 0 && steps.size() < 32,
+          "its starts are known only when the model runs");
+  Value x = node.Input();
+  for (int64_t axis = std::ssize(steps); axis-- > 0;) {
+    const auto has = [&](uint32_t mask) { return ((mask >> axis) & 1U) != 0; };
+    const bool is_index = has(p.shrink_axis_mask) && !has(p.begin_mask);
+    const bool is_whole = !has(p.shrink_axis_mask) && has(p.begin_mask & p.end_mask);
+    Require(steps[axis] == 1 && (is_index || is_whole),
+            "the range of axis {} is known only when the model runs", axis);
+    if (is_index) x = Gather(b, x, Reshape(b, Crop(b, node.Input(1), {axis}, {1}), {}), axis);
+  }
+  node.Give(x);
+}
+
 void LowerStridedSlice(Builder& b, const Node& node) {
   const auto p = node.Params<abi::StridedSliceParams>();
+  if (!b.IsKnown(node.Input(1))) return GiveSubscripted(b, node, p);
   ops::Subscript subscript = {node.Integers(1), node.Integers(2), node.Integers(3), p.begin_mask,
                               p.end_mask,       p.ellipsis_mask,  p.new_axis_mask,  p.shrink_axis_mask};
   for (size_t i = 0; p.offset && i < std::min(subscript.begins.size(), subscript.ends.size()); ++i) {
@@ -155,6 +175,10 @@ void LowerStridedSlice(Builder& b, const Node& node) {
   node.Give(StridedSlice(b, node.Input(), subscript));
 }
 
+void LowerDilate(Builder& b, const Node& node) {
+  node.Give(Dilate(b, node.Input(0).Unquantized(), node.Integers(1), node.Input(2).Unquantized()));
+}
+
 }  // namespace
 
 Rules MovementRules() {
@@ -163,6 +187,7 @@ Rules MovementRules() {
       {"BROADCAST_TO", LowerBroadcastTo},
       {"CONCATENATION", LowerConcatenation},
       {"DEPTH_TO_SPACE", LowerDepthToSpace},
+      {"DILATE", LowerDilate},
       {"EXPAND_DIMS", LowerExpandDims},
       {"MIRROR_PAD", LowerMirrorPad},
       {"PACK", LowerPack},

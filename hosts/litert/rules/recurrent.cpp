@@ -7,6 +7,7 @@
 #include "ops/join.hpp"
 #include "ops/lstm.hpp"
 #include "ops/movement.hpp"
+#include "ops/svdf.hpp"
 
 namespace clfuse::litert {
 namespace {
@@ -120,12 +121,27 @@ void LowerBidirectionalLstm(Builder& b, const Node& node) {
   });
 }
 
+void LowerSvdf(Builder& b, const Node& node) {
+  const auto p = node.Params<abi::SvdfParams>();
+  const Value x = RealInput(node, 0);
+  x.RequireRank(2);
+  // The host's quantized kernel takes nothing but a ReLU, and then does not apply it.
+  const ops::SvdfLayer layer = {RealInput(node, 1), RealInput(node, 2), OptionalRealInput(node, 3), p.rank,
+                                x.type.IsFloat() ? Translate(p.activation) : ops::Activation()};
+  const Value memory =
+      Reshape(b, RealInput(node, 4), ops::Joined({x.Extents()[0]}, layer.time_weights.Extents()));
+  const ops::SvdfStep step = Svdf(b, layer, x, memory, node.Result());
+  node.UpdateVariable(4, step.memory);
+  node.Give(step.output);
+}
+
 }  // namespace
 
 Rules RecurrentRules() {
   return {
       {"BIDIRECTIONAL_SEQUENCE_LSTM", LowerBidirectionalLstm},
       {"LSTM", LowerLstm},
+      {"SVDF", LowerSvdf},
       {"UNIDIRECTIONAL_SEQUENCE_LSTM", LowerSequenceLstm},
   };
 }
