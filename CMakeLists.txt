@@ -41,6 +41,7 @@ endif()
 if(CLFUSE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(scripts/advisor)
 endif()
 
 include(install)

@@ -5,6 +5,7 @@
 #include "compiler/algorithm_choice.hpp"
 #include "compiler/codegen/assemble.hpp"
 #include "compiler/ir/verifier.hpp"
+#include "compiler/passes/attention.hpp"
 #include "compiler/passes/cost.hpp"
 #include "compiler/passes/from_graph.hpp"
 #include "compiler/passes/fusion.hpp"
@@ -13,6 +14,7 @@
 #include "compiler/passes/split_reductions.hpp"
 #include "compiler/passes/tasks.hpp"
 #include "compiler/schedule/advisor.hpp"
+#include "compiler/schedule/attention_candidates.hpp"
 #include "compiler/trial.hpp"
 #include "support/error.hpp"
 
@@ -23,6 +25,13 @@ std::vector<Task> Fuse(const ir::Graph& graph, Buffers& buffers, const DevicePro
                        const CompileOptions& options) {
   std::vector<Stage> stages = StagesOf(graph, buffers, options.fuse);
   RemoveDeadStores(stages, buffers);
+  if (options.fuse) {
+    RecognizeAttention(stages, buffers, [&](const Stage& stage) {
+      return BoundaryOf(stage, buffers).size() <= MaxBoundaryBuffers(device) &&
+             !AttentionSchedules(stage, {buffers, device}).empty();
+    });
+    RemoveDeadStores(stages, buffers);
+  }
   ChooseLayouts(graph, stages, buffers);
   if (options.fast_math) {
     ApplyWinograd(stages, buffers, device, [&](const WindowProduct& product) {
@@ -39,6 +48,7 @@ std::vector<Task> Fuse(const ir::Graph& graph, Buffers& buffers, const DevicePro
   SplitLongReductions(stages, buffers, device);
   std::vector<Task> tasks = FormTasks(std::move(stages), buffers, device, options.fuse);
   FoldScanStorage(tasks, buffers);
+  FindPrivateBuffers(tasks, buffers);
   ShareKernelsOfTinyMaps(tasks, device);
   return tasks;
 }
@@ -93,7 +103,13 @@ void ChooseSchedules(TaskGroup& launch, const std::vector<TaskGroup>& earlier, S
 void RequireDeviceFits(const ir::Graph& graph, const DeviceProfile& device) {
   if (device.has_long) return;
   bool needs_long = false;
-  for (const ir::TensorNode& tensor : graph.Tensors()) {
+  std::set<int> seen;
+  for (std::vector<int> pending = graph.Outputs(); !pending.empty();) {
+    const int id = pending.back();
+    pending.pop_back();
+    if (!seen.insert(id).second) continue;
+    std::ranges::copy(graph.SourcesOf(id), std::back_inserter(pending));
+    const ir::TensorNode& tensor = graph.Tensors()[static_cast<size_t>(id)];
     needs_long = needs_long || ValueTypeOf(tensor.type) == ir::ValueType::kLong;
     Visit(ExpressionsOf(tensor.definition),
           [&](const ir::Expr& expr) { needs_long = needs_long || expr->type == ir::ValueType::kLong; });
@@ -104,7 +120,7 @@ void RequireDeviceFits(const ir::Graph& graph, const DeviceProfile& device) {
 Plan Compile(const ir::Graph& graph, const DeviceProfile& device, const CompileOptions& options) {
   Verify(graph);
   RequireDeviceFits(graph, device);
-  Buffers buffers = BuffersOf(graph);
+  Buffers buffers = BuffersOf(graph, options.aligned_tensors);
   std::vector<Task> tasks = Fuse(graph, buffers, device, options);
 
   std::vector<TaskGroup> launches;

@@ -106,6 +106,8 @@ struct Plan {
   // Which of the profile's probed features the kernels need.
   bool uses_dot_product = false;
   bool uses_matrix_instructions = false;
+  bool uses_shuffle = false;
+  bool uses_half = false;
 
   // All kArena blocks together, and the peak of live aligned bytes, which no placement can beat.
   size_t arena_bytes = 0;

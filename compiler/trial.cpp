@@ -42,7 +42,11 @@ std::string KeyOf(const Task& task, const ScheduleContext& context) {
   const Stage& first = task.stages.front();
   const std::string hash = ToHex(Hash(content)).substr(0, 16);
   if (task.stages.size() > 1 || !std::holds_alternative<ir::Contraction>(first.core)) {
-    return fmt::format("{}_{}_{}", first.IsMap() ? "map" : "rows", fmt::join(first.shape, "x"), hash);
+    return fmt::format("{}_{}_{}",
+                       first.IsMap()                                   ? "map"
+                       : std::holds_alternative<Attention>(first.core) ? "attention"
+                                                                       : "rows",
+                       fmt::join(first.shape, "x"), hash);
   }
   const TileProblem problem = TileProblem::Of(first, context.buffers);
   return fmt::format("contract_{}x{}x{}x{}_{}", problem.batches, problem.m, problem.n, problem.k, hash);
@@ -66,10 +70,13 @@ Plan TrialPlan(const TaskGroup& trial, const std::vector<TaskGroup>& earlier,
 
   static const std::vector<std::string> kNoLayers;
   Interface interface { {}, whole.Writes(), kNoLayers };
+  const auto is_private = [&](int id) { return trial.front().task.private_buffers.contains(id); };
+  std::erase_if(interface.outputs, is_private);
   Buffers buffers = context.buffers;
   for (const int id : interface.outputs) buffers[id].kind = Buffer::Kind::kOutput;
   for (const int id : reads) {
-    if (buffers[id].IsFixed() || std::ranges::binary_search(interface.outputs, id)) continue;
+    if (buffers[id].IsFixed() || is_private(id) || std::ranges::binary_search(interface.outputs, id))
+      continue;
     buffers[id].kind = Buffer::Kind::kInput;
     interface.inputs.push_back(id);
   }

@@ -6,21 +6,14 @@
 #include "compiler/codegen/parts.hpp"
 #include "compiler/codegen/placement.hpp"
 #include "compiler/codegen/skeleton.hpp"
+#include "compiler/kernels/features.cl.hpp"
 #include "compiler/kernels/prelude.cl.hpp"
+#include "compiler/passes/cost.hpp"
 #include "compiler/schedule/launch_limit.hpp"
 #include "compiler/schedule/schedule_text.hpp"
 
 namespace clfuse {
 namespace {
-
-bool Uses(const std::vector<TaskGroup>& launches, Instruction instruction) {
-  return std::ranges::any_of(launches, [&](const TaskGroup& group) {
-    return std::ranges::any_of(group, [&](const ScheduledTask& task) {
-      const auto* tile = std::get_if<TileSchedule>(&task.schedule);
-      return tile != nullptr && tile->instruction == instruction;
-    });
-  });
-}
 
 // Correct rounding is free on a CPU. A GPU's fast math leaves it out, and corrects its quotients as the
 // devices without it do.
@@ -29,23 +22,38 @@ DeviceProfile AsUsed(DeviceProfile device, bool fast_math) {
   return device;
 }
 
-void SetBuildSettings(const std::vector<TaskGroup>& launches, const DeviceProfile& device, Plan& plan) {
-  plan.uses_dot_product = Uses(launches, Instruction::kDot);
-  plan.uses_matrix_instructions = Uses(launches, Instruction::kMma);
-  const DotProduct dots = plan.uses_dot_product ? device.dot_product : DotProduct::kNone;
-  plan.prelude = Blanks().Fill(kernels::kPrelude);
-  if (dots == DotProduct::kArm)
-    plan.prelude += "#pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable\n";
-  // Without -w, some drivers print their warnings to the application's terminal.
-  plan.build_options = dots == DotProduct::kKhronos ? "-cl-std=CL3.0 -w" : "-cl-std=CL1.2 -w";
-  if (device.has_exact_division) plan.build_options += " -cl-fp32-correctly-rounded-divide-sqrt";
-}
-
 // A launch whose buffers have no places yet.
 struct Draft {
   KernelWriter writer;
   Launch launch{};
 };
+
+void SetBuildSettings(const BufferUses& uses, const DeviceProfile& device, Plan& plan) {
+  for (const auto* phase : {&uses.prepare, &uses.run}) {
+    for (const KernelWriter* kernel : *phase) {
+      plan.uses_dot_product |= kernel->Features().dot_product;
+      plan.uses_matrix_instructions |= kernel->Features().matrix_instructions;
+      plan.uses_shuffle |= kernel->Features().shuffle;
+      plan.uses_half |= kernel->Features().half;
+    }
+  }
+  const DotProduct dots = plan.uses_dot_product ? device.dot_product : DotProduct::kNone;
+  const Shuffle shuffle = plan.uses_shuffle ? device.shuffle : Shuffle::kNone;
+  plan.prelude = Blanks().Fill(kernels::kPrelude);
+  const auto add = [&](bool wanted, std::string_view feature) {
+    if (wanted) plan.prelude += Blanks().Fill(Section(kernels::kFeatures, feature));
+  };
+  add(dots == DotProduct::kArm, "arm_dot");
+  add(plan.uses_matrix_instructions, "matrix_instructions");
+  add(plan.uses_half, "half");
+  add(shuffle == Shuffle::kNvidia, "nvidia_shuffle");
+  add(shuffle == Shuffle::kKhronos || shuffle == Shuffle::kIntel, "subgroups");
+  add(shuffle == Shuffle::kKhronos, "khronos_shuffle");
+  add(shuffle == Shuffle::kIntel, "intel_shuffle");
+  plan.build_options =
+      dots == DotProduct::kKhronos || shuffle == Shuffle::kKhronos ? "-cl-std=CL3.0" : "-cl-std=CL1.2";
+  if (device.has_exact_division) plan.build_options += " -cl-fp32-correctly-rounded-divide-sqrt";
+}
 
 KernelPart Generate(const ScheduledTask& scheduled, const Buffers& buffers, Packer& packer,
                     KernelWriter& writer) {
@@ -56,6 +64,8 @@ KernelPart Generate(const ScheduledTask& scheduled, const Buffers& buffers, Pack
   if (const auto* tile = std::get_if<TileSchedule>(&scheduled.schedule)) {
     return GenerateTiles(first, *tile, packer, writer);
   }
+  if (const auto* attention = std::get_if<AttentionSchedule>(&scheduled.schedule))
+    return GenerateAttention(first, *attention, writer);
   return GenerateRows(scheduled.task, std::get<RowSchedule>(scheduled.schedule), buffers, writer);
 }
 
@@ -69,6 +79,7 @@ double FlopsOf(const std::vector<ir::Expr>& roots) {
 }
 
 double FlopsOf(const Stage& stage) {
+  if (const auto* attention = std::get_if<Attention>(&stage.core)) return 2 * ProductCount(*attention, stage);
   const auto taps = static_cast<double>(ir::ElementCount(stage.Extents()));
   const double term =
       std::holds_alternative<ir::Contraction>(stage.core) ? 2 : FlopsOf(stage.CoreExpressions()) + 1;
@@ -135,15 +146,14 @@ Plan Assemble(const std::vector<TaskGroup>& launches, Buffers buffers, const Int
   }
 
   Plan plan;
-  SetBuildSettings(launches, device, plan);
-
   BufferUses uses{interface.inputs, interface.outputs, {}, {}};
   for (const Draft& draft : prepare) uses.prepare.push_back(&draft.writer);
   for (const Draft& draft : run) uses.run.push_back(&draft.writer);
+  SetBuildSettings(uses, device, plan);
   const Placement placement = PlaceInBlocks(buffers, uses, device, plan);
 
   std::map<std::string, size_t> kernel_numbers;
-  const auto finish = [&](Draft& draft, const std::map<int, Location>& locations) {
+  const auto finish = [&](Draft draft, const std::map<int, Location>& locations) {
     Kernel kernel = draft.writer.Finish(locations, draft.launch);
     const auto [number, is_new] = kernel_numbers.emplace(kernel.name, plan.kernels.size());
     if (is_new) plan.kernels.push_back(std::move(kernel));
@@ -152,10 +162,12 @@ Plan Assemble(const std::vector<TaskGroup>& launches, Buffers buffers, const Int
   };
   for (size_t job = 0; job < placement.jobs.size(); ++job) {
     for (const size_t launch : placement.jobs[job].launches) {
+      if (const auto& window = placement.jobs[job].window)
+        prepare[launch].writer.RestrictWindow(window->first, window->second);
       plan.prepare.emplace_back(finish(prepare[launch], placement.jobs[job].locations)).job = job;
     }
   }
-  for (Draft& draft : run) plan.run.push_back(finish(draft, placement.locations));
+  for (Draft& draft : run) plan.run.push_back(finish(std::move(draft), placement.locations));
   return plan;
 }
 

@@ -169,8 +169,13 @@ std::string Emitter::Root(const std::string& square, int width) {
   return fmt::format("CORRECTED({}, {})", estimate, step);
 }
 
-// Halves are converted in private memory, which every device can do.
+// Without cl_khr_fp16, halves are converted in private memory.
 std::string Emitter::ToHalves(const std::string& floats, int width) {
+  if (writer_.Device().has_half) {
+    writer_.Need(&UsedFeatures::half);
+    return Name("ushort" + Suffix(width),
+                fmt::format("as_ushort{0}(convert_half{0}_rte({1}))", Suffix(width), floats));
+  }
   std::string name = writer_.NewTemporary();
   statements_ +=
       fmt::format("ushort{0} {1};\nvstore_half{0}_rte({2}, 0, (half*)&{1});\n", Suffix(width), name, floats);
@@ -178,6 +183,11 @@ std::string Emitter::ToHalves(const std::string& floats, int width) {
 }
 
 std::string Emitter::FromHalves(const std::string& halves, int width) {
+  if (writer_.Device().has_half) {
+    writer_.Need(&UsedFeatures::half);
+    return Name(TypeName(ValueType::kFloat, width),
+                fmt::format("convert_float{0}(as_half{0}({1}))", Suffix(width), halves));
+  }
   return Name(TypeName(ValueType::kFloat, width),
               fmt::format("vload_half{}(0, (const half*)&{})", Suffix(width), halves));
 }
@@ -211,15 +221,30 @@ Emitter& Emitter::DefineStored(std::string_view name, const Expr& value, ir::Dat
 }
 
 Emitter::Place Emitter::Locate(int buffer, const Expr& address, bool writes) {
-  auto [pointer, origin] = writer_.PointInto(buffer, writes, ir::Linear::Of(address).constant);
-  return {std::move(pointer), Emit(origin == 0 ? address : address - origin).text};
+  auto [pointer, origin, per_group] = writer_.PointInto(buffer, writes, ir::Linear::Of(address).constant);
+  const Value& index = Emit(origin == 0 ? address : address - origin);
+  if (per_group == 0) return {std::move(pointer), index.text};
+  return {std::move(pointer),
+          Name(TypeName(ValueType::kInt, index.width), fmt::format("{} - group * {}", index.text, per_group)),
+          true};
+}
+
+std::optional<std::string> Emitter::WholeVector(const Place& place, const Access& access,
+                                                const Buffer& buffer, std::string_view type,
+                                                std::string_view qualifier) const {
+  if (place.is_local) return std::nullopt;
+  if (writer_.Device().Row().runs_groups_serially) {
+    return fmt::format("AT_ANY_ALIGNMENT({}, {}, {} + {})", qualifier, type, place.pointer, place.index);
+  }
+  if (!access.aligned || !buffer.vector_aligned) return std::nullopt;
+  return fmt::format("*(__global {} {}*)({} + {})", qualifier, type, place.pointer, place.index);
 }
 
 Emitter::Value Emitter::Fetch(const Expr& load) {
   const Buffer& buffer = writer_.BufferAt(TensorOf(load));
   const Access access = Access::Of(buffer.Address(load->operands), width_);
   const Place place = Locate(TensorOf(load), access.address, false);
-  const auto& [pointer, address] = place;
+  const auto& [pointer, address, is_local] = place;
   const int width = access.kind == Access::Kind::kUniform ? 1 : width_;
   const std::string type = std::string(StoredTypeName(buffer.type)) + Suffix(width);
 
@@ -232,12 +257,9 @@ Emitter::Value Emitter::Fetch(const Expr& load) {
     for (int lane = 0; lane < width; ++lane)
       text += fmt::format("{}{}[{}.s{:x}]", lane > 0 ? ", " : "", pointer, address, lane);
     text = fmt::format("({})({})", type, text);
-  } else if (writer_.Device().Row().runs_groups_serially) {
-    text = fmt::format("AT_ANY_ALIGNMENT(const, {}, {} + {})", type, pointer, address);
-  } else if (access.aligned && buffer.vector_aligned) {
-    text = fmt::format("*(__global const {}*)({} + {})", type, pointer, address);
   } else {
-    text = fmt::format("vload{}(0, {} + {})", width, pointer, address);
+    text = WholeVector(place, access, buffer, type, "const")
+               .value_or(fmt::format("vload{}(0, {} + {})", width, pointer, address));
   }
   return {Name(type, text), load->type, width};
 }
@@ -282,7 +304,8 @@ void Emitter::Write(const Store& store, const Expr& guard) {
   const std::string type = std::string(StoredTypeName(buffer.type)) + Suffix(width_);
   const std::string value = Stored(store.value, buffer.type);
   const Access access = Access::Of(Flatten(store.index, buffer.shape), width_);
-  const auto [pointer, address] = Locate(store.buffer, access.address, true);
+  const Place place = Locate(store.buffer, access.address, true);
+  const auto& [pointer, address, is_local] = place;
 
   std::string text;
   if (width_ == 1) {
@@ -290,10 +313,8 @@ void Emitter::Write(const Store& store, const Expr& guard) {
   } else if (access.kind != Access::Kind::kContiguous) {
     for (int lane = 0; lane < width_; ++lane)
       text += fmt::format("{0}[{1}.s{3:x}] = {2}.s{3:x}; ", pointer, address, value, lane);
-  } else if (writer_.Device().Row().runs_groups_serially) {
-    text = fmt::format("AT_ANY_ALIGNMENT(, {}, {} + {}) = {};", type, pointer, address, value);
-  } else if (access.aligned && buffer.vector_aligned) {
-    text = fmt::format("*(__global {}*)({} + {}) = {};", type, pointer, address, value);
+  } else if (const std::optional<std::string> vector = WholeVector(place, access, buffer, type, "")) {
+    text = fmt::format("{} = {};", *vector, value);
   } else {
     text = fmt::format("vstore{}({}, 0, {} + {});", width_, value, pointer, address);
   }

@@ -39,6 +39,7 @@ class Emitter {
   struct Place {
     std::string pointer;
     std::string index;
+    bool is_local = false;
   };
 
   const Value& Emit(const ir::Expr& expr);
@@ -52,6 +53,9 @@ class Emitter {
   std::string Widened(const Value& value) const;
   std::string Name(std::string_view type, std::string_view text);
 
+  // The vector of `type` at a place, as an lvalue; nothing where it needs vload or vstore.
+  std::optional<std::string> WholeVector(const Place& place, const Access& access, const Buffer& buffer,
+                                         std::string_view type, std::string_view qualifier) const;
   Place Locate(int buffer, const ir::Expr& address, bool writes);
   // A load's elements as they are stored, but for four-bit ones, which get a byte each.
   Value Fetch(const ir::Expr& load);

@@ -20,6 +20,9 @@ std::string_view StoredTypeName(ir::DataType type) {
 }
 
 KernelWriter::Pointer KernelWriter::PointInto(int buffer, bool writes, int64_t origin) {
+  const auto local = std::ranges::find(local_buffers_, buffer, &std::pair<int, int64_t>::first);
+  if (local != local_buffers_.end())
+    return {fmt::format("local{}", local - local_buffers_.begin()), 0, local->second};
   auto use = std::ranges::find(uses_, buffer, &Use::buffer);
   if (use == uses_.end()) {
     const bool inside =
@@ -73,6 +76,17 @@ void KernelWriter::RestrictSteps(int64_t first, int64_t count) {
   arguments_.at(*first_step_ + 1) = static_cast<uint32_t>(first + count);
 }
 
+std::pair<std::string, std::string> KernelWriter::WindowOf(int buffer) {
+  windowed_buffer_ = buffer;
+  window_argument_ = arguments_.size();
+  return {Argument(0U), Argument(UINT32_MAX)};
+}
+
+void KernelWriter::RestrictWindow(int64_t first, int64_t count) {
+  arguments_.at(window_argument_) = static_cast<uint32_t>(first);
+  arguments_.at(window_argument_ + 1) = static_cast<uint32_t>(count);
+}
+
 ir::Expr KernelWriter::Declare(std::string name, int64_t extent) {
   variables_.push_back(std::move(name));
   return ir::Variable(kStepVariable + static_cast<int>(variables_.size()) - 1, extent);
@@ -90,10 +104,16 @@ Digest KernelWriter::Fingerprint() const {
 }
 
 std::string KernelWriter::Body() const {
-  std::string body = "const int thread = get_local_id(0);\n";
+  std::string body =
+      fmt::format("const int thread = {};\n", features_.shuffle ? "THREAD_BY_SUBGROUPS" : "get_local_id(0)");
+  for (size_t i = 0; i < local_buffers_.size(); ++i) {
+    const auto [buffer, elements] = local_buffers_[i];
+    body += fmt::format("__local {} local{}[{}] __attribute__((aligned(32)));\n",
+                        StoredTypeName(BufferAt(buffer).type), i, elements);
+  }
   if (scratch_bytes_ > 0) {
     body +=
-        fmt::format("__local uint scratch[{}] __attribute__((aligned(32)));\n", CeilDiv(scratch_bytes_, 4));
+        fmt::format("__local uint scratch[{}] __attribute__((aligned(64)));\n", CeilDiv(scratch_bytes_, 4));
   }
   std::string group = first_group_ ? fmt::format("get_group_id(0) + a{}", *first_group_) : "get_group_id(0)";
   if (parts_.size() == 1) return body + fmt::format("const int group = {};\n{}", group, parts_[0].text);

@@ -23,6 +23,14 @@ struct Location {
   size_t offset = 0;
 };
 
+// The optional features of a device that a kernel's text needs.
+struct UsedFeatures {
+  bool dot_product = false;
+  bool matrix_instructions = false;
+  bool shuffle = false;
+  bool half = false;
+};
+
 struct Launch;
 struct Kernel;
 
@@ -41,7 +49,11 @@ class KernelWriter {
   struct Pointer {
     std::string name;
     int64_t origin = 0;
+    // Of a buffer in local memory: the elements that each work-group holds. Else zero.
+    int64_t per_group = 0;
   };
+  // Gives each work-group its own share of a buffer in local memory, beside the scratch.
+  void KeepLocal(int buffer, int64_t per_group) { local_buffers_.emplace_back(buffer, per_group); }
   // The first call for a buffer sets its origin. That is an argument, so kernels which differ only in where
   // they read or write a buffer are the same: the parts of a concatenation, the steps of an unrolled loop.
   Pointer PointInto(int buffer, bool writes, int64_t origin = 0);
@@ -55,7 +67,10 @@ class KernelWriter {
   std::string NewTemporary() { return "t" + std::to_string(temporaries_++); }
   void NeedScratch(int64_t bytes) { scratch_bytes_ = std::max(scratch_bytes_, bytes); }
 
-  // The barrier after which work-items may read each other's stores.
+  void Need(bool UsedFeatures::*feature) { features_.*feature = true; }
+  const UsedFeatures& Features() const { return features_; }
+
+  // The barrier after which work-items may read each other's stores to global memory.
   std::string GlobalBarrier() {
     exchanges_results_ = true;
     return "barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);\n";
@@ -75,6 +90,12 @@ class KernelWriter {
   // Makes the launch run only these of its work-groups, or of the steps within StepBounds.
   void RestrictGroups(int64_t first, int64_t count);
   void RestrictSteps(int64_t first, int64_t count);
+
+  // For a kernel that can do its work in several launches, each with one window of the elements of `buffer`.
+  // It then points at the window. Returns the arguments that hold its first element and its length.
+  std::pair<std::string, std::string> WindowOf(int buffer);
+  std::optional<int> WindowedBuffer() const { return windowed_buffer_; }
+  void RestrictWindow(int64_t first, int64_t count);
 
   struct Use {
     int buffer;
@@ -109,6 +130,10 @@ class KernelWriter {
   std::optional<size_t> first_group_;
   std::optional<size_t> first_step_;
   std::optional<int64_t> group_count_;
+  std::optional<int> windowed_buffer_;
+  size_t window_argument_ = 0;
+  std::vector<std::pair<int, int64_t>> local_buffers_;
+  UsedFeatures features_;
 };
 
 // The OpenCL type in which elements are stored, or pairs of four-bit ones.

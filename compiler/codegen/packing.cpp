@@ -145,6 +145,8 @@ std::optional<Expr> Packer::Pack(const Expr& load, const MatrixView& view, const
   blanks.Set("N", ArgumentFor(writer, view.N())).Set("K", ArgumentFor(writer, view.K()));
   blanks.Set("START", ArgumentFor(writer, address.constant));
   blanks.Set("SOURCE", writer.PointInto(TensorOf(load), false).name);
+  const auto [window_start, window_length] = writer.WindowOf(TensorOf(load));
+  blanks.Set("WINDOW_START", window_start).Set("WINDOW_LENGTH", window_length);
   blanks.Set("PACKED", writer.PointInto(id, true).name);
   blanks.Set("packed_axes", PackedAxesText(layout, serial ? 3 : 10, writer));
   std::string source_axes = SourceAxesText("matrix", batches, writer);

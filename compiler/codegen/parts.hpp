@@ -9,6 +9,7 @@ namespace clfuse {
 // Each fills the skeleton that its kind of schedule is for.
 KernelPart GenerateMap(const Stage& stage, const MapSchedule& schedule, KernelWriter& writer);
 KernelPart GenerateScatter(const Stage& stage, const MapSchedule& schedule, KernelWriter& writer);
+KernelPart GenerateAttention(const Stage& stage, const AttentionSchedule& schedule, KernelWriter& writer);
 KernelPart GenerateRows(const Task& task, const RowSchedule& schedule, const Buffers& buffers,
                         KernelWriter& writer);
 KernelPart GenerateTiles(const Stage& stage, const TileSchedule& schedule, Packer& packer,

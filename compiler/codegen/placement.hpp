@@ -22,6 +22,8 @@ struct PrepareJob {
   std::vector<size_t> launches{};
   // Of all buffers that they use.
   std::map<int, Location> locations{};
+  // The first element and the count, if its one launch gets only a window of a constant.
+  std::optional<std::pair<int64_t, int64_t>> window{};
 };
 
 struct Placement {

@@ -1,5 +1,6 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -54,6 +55,51 @@ void SetReduction(Blanks& blanks, const Stage& stage, const RowLayout& layout, c
   }
 }
 
+// Shuffles pay where at least two levels of the tree are within a subgroup.
+void SetShuffles(Blanks& blanks, const Stage& stage, const RowLayout& layout, int stride,
+                 KernelWriter& writer) {
+  const ir::ValueType type = stage.IsMap() ? ir::ValueType::kLong : AsReduction(stage).value->type;
+  const Shuffle shuffle = writer.Device().shuffle;
+  const bool whole_subgroups = writer.GroupSize() >= 64;
+  const bool shuffles = shuffle != Shuffle::kNone && whole_subgroups && type != ir::ValueType::kLong &&
+                        layout.split_k > 1 && stride <= 4;
+  if (shuffles) writer.Need(&UsedFeatures::shuffle);
+  std::vector<std::string> lanes;
+  for (int lane = 0; lane < layout.point_width; ++lane) {
+    const std::string part = layout.point_width == 1 ? "sum" : fmt::format("sum.s{:x}", lane);
+    lanes.push_back(
+        fmt::format("as_{}(SHUFFLE_XOR(as_uint({}), level * {}))", TypeName(type, 1), part, stride));
+  }
+  blanks.Set("SHUFFLES", shuffles ? 1 : 0)
+      .Set("LEAST_SUBGROUP_SIZE", shuffles && shuffle == Shuffle::kNvidia ? 32 : 1);
+  blanks.Set("SHUFFLED_SUM",
+             fmt::format("({})({})", TypeName(type, layout.point_width), fmt::join(lanes, ", ")));
+}
+
+// Keeps the task's own results out of global memory, the smallest first, as far as there is room beside the
+// scratch. Returns whether some are still passed through it.
+bool KeepPrivateBuffersLocal(const Task& task, const RowSchedule& schedule, const Buffers& buffers,
+                             KernelWriter& writer) {
+  constexpr int64_t kMostBytes = 16 << 10;
+  const int64_t scratch_bytes =
+      int64_t{schedule.group_size} * schedule.max_width * int64_t{sizeof(int64_t)} + 64;
+  int64_t room =
+      std::min(kMostBytes, static_cast<int64_t>(writer.Device().local_memory_bytes) - scratch_bytes);
+  std::vector<int> ids(task.private_buffers.begin(), task.private_buffers.end());
+  std::ranges::stable_sort(ids, {}, [&](int id) { return buffers[id].Bytes(); });
+  std::set<int> local;
+  for (const int id : ids) {
+    const int64_t per_group = ir::ElementCount(buffers[id].shape) / task.rows * schedule.rows_per_group;
+    room -= RoundUp(static_cast<int64_t>(BytesOf(buffers[id].type, per_group)), 32);
+    if (room < 0 || writer.Device().Row().runs_groups_serially) break;
+    writer.KeepLocal(id, per_group);
+    local.insert(id);
+  }
+  const std::vector<int> reads = task.Reads();
+  return std::ranges::any_of(
+      task.Writes(), [&](int id) { return !local.contains(id) && std::ranges::binary_search(reads, id); });
+}
+
 std::string RowStage(const Stage& stage, const RowLayout& layout, KernelWriter& writer) {
   const int64_t units = ir::ElementCount(stage.shape) / layout.point_width;
   const int at_once = writer.GroupSize() / layout.split_k;
@@ -67,6 +113,7 @@ std::string RowStage(const Stage& stage, const RowLayout& layout, KernelWriter& 
   blanks.Set("UNITS_AT_ONCE", at_once).Set("UNIT_STRIDE", units_adjacent ? 1 : layout.split_k);
   blanks.Set("SPLIT_K", layout.split_k).Set("SPLIT_STRIDE", units_adjacent ? at_once : 1);
   SetReduction(blanks, stage, layout, unit, writer);
+  SetShuffles(blanks, stage, layout, units_adjacent ? at_once : 1, writer);
   blanks.Set("epilogue", WriteStores(writer, stage, BindUnit(stage, unit, layout.point_width, 0, 1),
                                      layout.point_width, "sum"));
   return blanks.Fill(kernels::kRows);
@@ -76,11 +123,14 @@ std::string RowStage(const Stage& stage, const RowLayout& layout, KernelWriter& 
 
 KernelPart GenerateRows(const Task& task, const RowSchedule& schedule, const Buffers& buffers,
                         KernelWriter& writer) {
+  const bool through_global =
+      task.stages.size() + task.steps > 2 && KeepPrivateBuffersLocal(task, schedule, buffers, writer);
   std::string text;
   for (const Stage& stage : task.stages) {
     text += RowStage(stage, RowLayout::Of(stage, task.rows, schedule, buffers), writer);
     const bool more_follows = &stage != &task.stages.back() || task.steps > 1;
-    if (more_follows && schedule.group_size > 1) text += writer.GlobalBarrier();
+    if (more_follows && schedule.group_size > 1)
+      text += through_global ? writer.GlobalBarrier() : "barrier(CLK_LOCAL_MEM_FENCE);\n";
   }
   if (task.steps > 1) {
     std::pair<std::string, std::string> bounds{"0", std::to_string(task.steps)};

@@ -5,6 +5,7 @@
 #include "compiler/codegen/emitter.hpp"
 #include "compiler/kernels/multiply_dot.cl.hpp"
 #include "compiler/kernels/multiply_fma.cl.hpp"
+#include "compiler/kernels/multiply_half.cl.hpp"
 #include "compiler/kernels/multiply_mma.cl.hpp"
 #include "compiler/schedule/narrow_operands.hpp"
 
@@ -29,6 +30,17 @@ TileInstruction FmaInstruction(const ir::Contraction& product, const TileSchedul
       kernels::kMultiplyFma, {product.lhs, StorageOf(type)}, {product.rhs, StorageOf(type)}, tile.width_n};
 }
 
+TileInstruction HalfInstruction(const ir::Contraction& product, const TileSchedule& tile,
+                                KernelWriter& writer, Blanks& blanks) {
+  writer.Need(&UsedFeatures::half);
+  blanks.Set("MULTIPLY_ADD", writer.Device().has_fma ? "fma" : "mad");
+  blanks.Set("A", "half" + Suffix(tile.width_k)).Set("B", "half" + Suffix(tile.width_n));
+  return {kernels::kMultiplyHalf,
+          {product.lhs, ir::DataType::kF16},
+          {product.rhs, ir::DataType::kF16},
+          tile.width_n};
+}
+
 TileInstruction DotInstruction(const ir::Contraction& product, const TileSchedule& tile, KernelWriter& writer,
                                Blanks& blanks) {
   const ByteOperand lhs = ByteOperand::Of(product.lhs).value();
@@ -39,6 +51,7 @@ TileInstruction DotInstruction(const ir::Contraction& product, const TileSchedul
   const auto zero = [](const ByteOperand& operand) {
     return operand.zero_point - (operand.type == ir::DataType::kU8 ? 128 : 0);
   };
+  writer.Need(&UsedFeatures::dot_product);
   blanks.Set("A", "uint" + Suffix(tile.BReads())).Set("B", "uint4");
   blanks.Set("A_SIGNS", signs(lhs)).Set("B_SIGNS", signs(rhs));
   blanks.Set("B_HAS_ZERO_POINT", IntegerValue(zero(rhs)) == 0 ? 0 : 1);
@@ -48,11 +61,13 @@ TileInstruction DotInstruction(const ir::Contraction& product, const TileSchedul
   return {kernels::kMultiplyDot, {lhs.byte, lhs.type}, {rhs.byte, rhs.type}, 16};
 }
 
-TileInstruction MmaInstruction(const ir::Contraction& product, const TileSchedule& tile, Blanks& blanks) {
+TileInstruction MmaInstruction(const ir::Contraction& product, const TileSchedule& tile, KernelWriter& writer,
+                               Blanks& blanks) {
+  writer.Need(&UsedFeatures::matrix_instructions);
   // A fragment is sixteen bytes.
   const bool halves = tile.width_k == 8;
   const ir::DataType type = halves ? ir::DataType::kF16 : ir::DataType::kF32;
-  blanks.Set("INSTRUCTION", halves ? "m16n8k16.row.col.f32.f16.f16" : "m16n8k8.row.col.f32.tf32.tf32");
+  blanks.Set("MMA", halves ? "MMA_F16" : "MMA_TF32");
   blanks.Set("IS_TF32", halves ? 0 : 1).Set("A", "uint4").Set("B", "uint4");
   return {kernels::kMultiplyMma, {product.lhs, type}, {product.rhs, type}, tile.width_k};
 }
@@ -62,7 +77,8 @@ TileInstruction MmaInstruction(const ir::Contraction& product, const TileSchedul
 TileInstruction TileInstruction::Of(const ir::Contraction& product, const TileSchedule& tile,
                                     KernelWriter& writer, Blanks& blanks) {
   if (tile.instruction == Instruction::kDot) return DotInstruction(product, tile, writer, blanks);
-  return tile.instruction == Instruction::kMma ? MmaInstruction(product, tile, blanks)
+  if (tile.instruction == Instruction::kHalf) return HalfInstruction(product, tile, writer, blanks);
+  return tile.instruction == Instruction::kMma ? MmaInstruction(product, tile, writer, blanks)
                                                : FmaInstruction(product, tile, writer, blanks);
 }
 

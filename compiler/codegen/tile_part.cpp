@@ -64,10 +64,17 @@ class TileGenerator {
     const bool k_inside_m = tile_.path != OperandPath::kStaged;
     blanks_.Set("ITEM_M_STRIDE", tile_.BLanes() * (k_inside_m ? tile_.split_k : 1));
     blanks_.Set("ITEM_K_STRIDE", k_inside_m ? tile_.BLanes() : tile_.items_n * tile_.items_m);
-    // Neighbouring work-groups share a tile of the larger operand, so that it is fetched once.
-    const bool n_inside_m = view_.M() >= view_.N();
-    blanks_.Set("TILES_N", tiles_n_).Set("TILE_N_STRIDE", n_inside_m ? 1 : tiles_m_);
-    blanks_.Set("TILES_M", tiles_m_).Set("TILE_M_STRIDE", n_inside_m ? tiles_n_ : 1);
+    blanks_.Set("TILES_N", tiles_n_).Set("TILES_M", tiles_m_).Set("STRIP_M", StripM());
+  }
+
+  // Neighbouring work-groups share a tile of the larger operand, so that it is fetched once. If even the
+  // smaller is too large for a cache, they cover a block of the result.
+  int64_t StripM() const {
+    constexpr int64_t kCachedElements = 1 << 19;
+    if (std::min(view_.M(), view_.N()) * view_.K() <= kCachedElements)
+      return view_.M() >= view_.N() ? 1 : tiles_m_;
+    return std::clamp<int64_t>(std::max<int64_t>(kCachedElements / (view_.K() * tile_.TileM()), 8), 1,
+                               tiles_m_);
   }
 
   void SetReadA(const Expr& k_vector) {

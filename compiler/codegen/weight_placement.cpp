@@ -13,6 +13,7 @@ namespace {
 
 // Below this, an allocation and a kernel argument cost more than a second copy.
 constexpr size_t kOwnBlockBytes = 64 << 10;
+constexpr size_t kLeastWindowBytes = 16 << 20;
 
 Digest Chain(const Digest& first, const Digest& second) {
   const std::array both{first, second};
@@ -99,7 +100,7 @@ class WeightPlacer {
         contents_(buffers, uses.prepare) {}
 
   void Run() {
-    std::vector<std::vector<size_t>> jobs = FormJobs();
+    const std::vector<std::vector<size_t>> jobs = FormJobs();
     const std::set<int> crowded = CrowdedOut();
     BlockFiller common(Block::Role::kWeights, device_, plan_);
     for (const KernelWriter* kernel : uses_.run) {
@@ -111,7 +112,23 @@ class WeightPlacer {
       }
     }
     BlockFiller scratch(Block::Role::kPreparation, device_, plan_);
-    for (std::vector<size_t>& launches : jobs) AddJob(std::move(launches), scratch);
+    size_t kept_bytes = 0;
+    for (const auto& [id, location] : kept_) kept_bytes += buffers_[id].Bytes();
+    // A load's peak is the host's weights, ours, and this much.
+    const size_t window_bytes = std::max(kept_bytes / 4, kLeastWindowBytes);
+    for (const std::vector<size_t>& launches : jobs) {
+      const std::optional<int> source =
+          launches.size() == 1 ? uses_.prepare[launches[0]]->WindowedBuffer() : std::nullopt;
+      if (!source || !buffers_[*source].data || buffers_[*source].Bytes() <= window_bytes ||
+          kept_.contains(contents_.Original(*source))) {
+        AddJob({launches}, scratch);
+        continue;
+      }
+      const int64_t count = ir::ElementCount(buffers_[*source].shape);
+      const auto step = static_cast<int64_t>(window_bytes / SizeOf(buffers_[*source].type));
+      for (int64_t first = 0; first < count; first += step)
+        AddJob({launches, {}, {{first, std::min(step, count - first)}}}, scratch);
+    }
   }
 
  private:
@@ -179,9 +196,9 @@ class WeightPlacer {
     placement_.jobs.emplace_back();
   }
 
-  void AddJob(std::vector<size_t> launches, BlockFiller& scratch) {
+  void AddJob(PrepareJob unplaced, BlockFiller& scratch) {
     const size_t number = placement_.jobs.size();
-    PrepareJob& job = placement_.jobs.emplace_back(PrepareJob{std::move(launches)});
+    PrepareJob& job = placement_.jobs.emplace_back(std::move(unplaced));
     scratch.Rewind();
     for (const size_t launch : job.launches) {
       for (const KernelWriter::Use& use : uses_.prepare[launch]->Uses()) {
@@ -190,7 +207,13 @@ class WeightPlacer {
           job.locations[id] = kept->second;
           if (use.writes) plan_.blocks[kept->second.block].jobs.push_back(number);
         } else if (!job.locations.contains(id)) {
-          const Buffer& buffer = buffers_[id];
+          Buffer buffer = buffers_[id];
+          if (job.window && buffer.data) {
+            const Buffer& source = buffers_[use.buffer];
+            const auto* start =
+                static_cast<const std::byte*>(buffer.data.get()) + BytesOf(source.type, job.window->first);
+            buffer = {{job.window->second}, source.type, buffer.kind, {buffer.data, start}};
+          }
           const Location location = job.locations[id] = scratch.Append(CheckedBytes(buffer, device_));
           if (buffer.data)
             plan_.uploads.push_back({location.block, location.offset, buffer.Bytes(), buffer.data, number});

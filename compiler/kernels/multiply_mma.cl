@@ -2,13 +2,9 @@
 // rows and columns to us. So a fragment is 16 adjacent bytes of a row or a column, which feed two instructions, and
 // each work-item ends up with whole vectors of sums.
 //
-// INSTRUCTION   its shape and types
-// IS_TF32       whether the operands are floats
+// MMA       the macro of features.cl for the operands' type
+// IS_TF32   whether the operands are floats
 //: begin
-#define MMA(upper, lower, a_upper, a_lower, b)                                                            \
-  asm("mma.sync.aligned.$INSTRUCTION.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
-      : "+f"((upper)[0]), "+f"((upper)[1]), "+f"((lower)[0]), "+f"((lower)[1])                            \
-      : "r"((a_upper)[0]), "r"((a_lower)[0]), "r"((a_upper)[1]), "r"((a_lower)[1]), "r"((b)[0]), "r"((b)[1]))
 // The instruction would cut a float down to tf32, which biases every sum. So floats are rounded first.
 #if $IS_TF32
 #define ROUND(word) asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(word) : "f"(as_float(word)))
@@ -41,13 +37,12 @@ for (int v = 0; v < $VECTORS; ++v) {
     vstore4(b, 0, right);
 #pragma unroll
     for (int r = 0; r < $ROWS; r += 2) {
-      MMA(products[r][v][d], products[r + 1][v][d], left[r], left[r + 1], right);
-      MMA(products[r][v][d], products[r + 1][v][d], left[r] + 2, left[r + 1] + 2, right + 2);
+      $MMA(products[r][v][d], products[r + 1][v][d], left[r], left[r + 1], right);
+      $MMA(products[r][v][d], products[r + 1][v][d], left[r] + 2, left[r + 1] + 2, right + 2);
     }
   }
 }
 //: end
-#undef MMA
 #undef ROUND
 #undef ENCODE
 #pragma unroll

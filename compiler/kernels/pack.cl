@@ -2,7 +2,8 @@
 // of the copy moves along N or K, and what is left of a place counts the matrices. Each of those three positions
 // then runs over axes of the source. All sizes are arguments, so one build serves all.
 //
-// REPEATS   the places that a work-item copies
+// REPEATS                       the places that a work-item copies
+// WINDOW_START, WINDOW_LENGTH   the elements of the source that this launch has
 for (int repeat = 0; repeat < $REPEATS; ++repeat) {
   const uint place = (group * $REPEATS + repeat) * $GROUP_SIZE + thread;
   if (place < $PLACES) {
@@ -22,6 +23,7 @@ for (int repeat = 0; repeat < $REPEATS; ++repeat) {
   position /= extent;
     $source_axes;
 #undef SOURCE_AXIS
-    $PACKED[place] = inside ? $SOURCE[source] : 0;
+    source -= $WINDOW_START;
+    if (!inside || source < $WINDOW_LENGTH) $PACKED[place] = inside ? $SOURCE[source] : 0;
   }
 }

@@ -5,6 +5,8 @@
 // SPLIT_K                   the work-items that share one unit's reduction; they lie SPLIT_STRIDE apart
 // TAPS                      the reduction's length, in vectors of TAP_WIDTH
 // BLOCK                     the taps that are summed by themselves first, which keeps a long float sum accurate
+// SHUFFLES                  whether subgroups shuffle; they have at least LEAST_SUBGROUP_SIZE work-items
+// SHUFFLED_SUM              the sum of the work-item that is `level` sharers away
 // PARTIAL, SUM              the types of a work-item's running result, and of the unit's
 {
   const int item_k = thread / $SPLIT_STRIDE % $SPLIT_K;
@@ -43,10 +45,29 @@
 #endif
 
 #if $SPLIT_K > 1
-    // Each level reads only the half that the one before wrote, and the last is followed by a barrier too.
+    // The work-items of a subgroup first share their results by shuffles, which need no barrier.
+    int step = 1;
+#if $SHUFFLES
+#pragma unroll
+    for (int level = 1; level < $SPLIT_K; level *= 2) {
+      if (level * $SPLIT_STRIDE < SUBGROUP_SIZE) {
+        const $SUM other = $SHUFFLED_SUM;
+        sum = COMBINE(sum, other);
+        step = level * 2;
+      }
+    }
+#endif
+#if $SPLIT_K * $SPLIT_STRIDE > $LEAST_SUBGROUP_SIZE
+    // Each level reads only what the one before wrote, and the last is followed by a barrier too.
     __local $SUM* const sums = (__local $SUM*)scratch;
     sums[thread] = sum;
     barrier(CLK_LOCAL_MEM_FENCE);
+#if $SHUFFLES
+    if (item_k == 0) {
+      for (int k = step; k < $SPLIT_K; k += step) sum = COMBINE(sum, sums[thread + k * $SPLIT_STRIDE]);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+#else
     for (int reach = $SPLIT_K / 2; reach > 0; reach /= 2) {
       if (item_k < reach) {
         sum = COMBINE(sum, sums[thread + reach * $SPLIT_STRIDE]);
@@ -54,6 +75,8 @@
       }
       barrier(CLK_LOCAL_MEM_FENCE);
     }
+#endif
+#endif
 #endif
 #undef COMBINE
 #endif

@@ -3,6 +3,7 @@
 //
 // M, N            the rows and columns of the result; N_VECTORS counts vectors of WIDTH_N columns
 // TILE_M          the rows of a work-group; TILES_M and TILES_N count work-groups along each axis
+// STRIP_M         the tiles along M that are done for all N before the next are begun
 // ROWS, VECTORS   a work-item's own rows, and its vectors of each row
 // ITEMS_M, ITEMS_N, SPLIT_K   the work-items of a group along M, N and K
 // SCALAR, VECTOR  the type of one sum, and of WIDTH_N
@@ -11,9 +12,12 @@
 // A_LANES         the work-items that each bring one left fragment to a step: 4 for mma.sync, else 1
 // SUBGROUP_M      the work-items along M that share one instruction: 8 for mma.sync, else 1
 //: tile
-const int tile_n = group / $TILE_N_STRIDE % $TILES_N;
-const int first_row = group / $TILE_M_STRIDE % $TILES_M * $TILE_M;
 const int batch = group / ($TILES_N * $TILES_M);
+const int strip = group % ($TILES_N * $TILES_M) / ($STRIP_M * $TILES_N);
+const int in_strip = group % ($TILES_N * $TILES_M) % ($STRIP_M * $TILES_N);
+const int strip_m = $TILES_M % $STRIP_M == 0 ? $STRIP_M : min($STRIP_M, $TILES_M - strip * $STRIP_M);
+const int tile_n = in_strip / strip_m;
+const int first_row = (strip * $STRIP_M + in_strip % strip_m) * $TILE_M;
 
 const int a_lane = thread % $A_LANES;
 const int b_lane = thread % ($ITEMS_N * $SUBGROUP_M);

@@ -48,7 +48,24 @@ double WorkOf(const std::vector<ir::Expr>& roots) {
   return work;
 }
 
+double ValueCount(const ir::Expr& expr, const Stage& stage) {
+  double count = 1;
+  int variable = 0;
+  for (const ir::Shape& extents : {stage.shape, stage.Extents()}) {
+    for (const int64_t extent : extents)
+      count *= DependsOn(expr, variable++) ? static_cast<double>(extent) : 1;
+  }
+  return count;
+}
+
+double ProductCount(const Attention& attention, const Stage& stage) {
+  return ValueCount(attention.query * attention.key, stage) +
+         static_cast<double>(ir::ElementCount(stage.shape) * attention.keys);
+}
+
 double WorkOf(const Stage& stage) {
+  if (const auto* attention = std::get_if<Attention>(&stage.core))
+    return ProductCount(*attention, stage) * (2 * kLoadWork + 1);
   const double core = stage.IsMap() ? 0 : (WorkOf(stage.CoreExpressions()) + 1);
   const double stores = WorkOf(stage.StoredValues()) + kLoadWork * static_cast<double>(stage.stores.size());
   return static_cast<double>(ir::ElementCount(stage.shape)) *
@@ -56,7 +73,8 @@ double WorkOf(const Stage& stage) {
 }
 
 double LaunchAloneNs(const Stage& stage, const Machine& machine) {
-  const bool tiled = std::holds_alternative<ir::Contraction>(stage.core);
+  const bool tiled =
+      std::holds_alternative<ir::Contraction>(stage.core) || std::holds_alternative<Attention>(stage.core);
   return machine.launch_ns + machine.SpreadNs(WorkOf(stage) / (tiled ? machine.operand_reuse : 1));
 }
 

@@ -29,6 +29,10 @@ struct Machine : DeviceSpeeds {
 double WorkOf(const std::vector<ir::Expr>& roots);
 // The work of a whole stage, with nothing reused between its points.
 double WorkOf(const Stage& stage);
+// The distinct values that `expr` takes in a stage.
+double ValueCount(const ir::Expr& expr, const Stage& stage);
+// The multiplications of an attention's two products.
+double ProductCount(const Attention& attention, const Stage& stage);
 // The time of a stage that has a launch and the device to itself.
 double LaunchAloneNs(const Stage& stage, const Machine& machine);
 

@@ -149,7 +149,7 @@ class StageBuilder {
 
 }  // namespace
 
-Buffers BuffersOf(const ir::Graph& graph) {
+Buffers BuffersOf(const ir::Graph& graph, bool aligned_boundary) {
   Buffers buffers;
   const auto is_fixed = [&](int id) { return buffers[id].IsFixed(); };
   for (const ir::TensorNode& tensor : graph.Tensors()) {
@@ -159,7 +159,7 @@ Buffers BuffersOf(const ir::Graph& graph) {
       buffer.data = constant->data;
     } else if (std::holds_alternative<ir::Input>(tensor.definition)) {
       buffer.kind = Buffer::Kind::kInput;
-      buffer.vector_aligned = false;
+      buffer.vector_aligned = aligned_boundary;
     } else if (tensor.scan < 0 && std::ranges::all_of(graph.SourcesOf(buffers.Count()), is_fixed)) {
       buffer.kind = Buffer::Kind::kPrepared;
     }
@@ -167,7 +167,7 @@ Buffers BuffersOf(const ir::Graph& graph) {
   }
   for (const int id : graph.Outputs()) {
     buffers[id].kind = Buffer::Kind::kOutput;
-    buffers[id].vector_aligned = false;
+    buffers[id].vector_aligned = aligned_boundary;
   }
   return buffers;
 }

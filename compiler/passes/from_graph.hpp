@@ -6,7 +6,7 @@
 
 namespace clfuse {
 
-Buffers BuffersOf(const ir::Graph& graph);
+Buffers BuffersOf(const ir::Graph& graph, bool aligned_boundary);
 
 // One stage for each computed tensor and each part of a concatenation, in the graph's order. Small sliding
 // windows are unrolled into maps. With `fold_views`, a map that only moves data is folded into its readers.

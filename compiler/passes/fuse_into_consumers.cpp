@@ -99,6 +99,8 @@ class ConsumerFusion {
     const auto points = static_cast<double>(ir::ElementCount(reader.shape));
     const auto taps = static_cast<double>(ir::ElementCount(reader.Extents()));
     double count = points * CountLoads(LoadsOf(reader.StoredValues()), formulas);
+    if (const auto* attention = std::get_if<Attention>(&reader.core))
+      return count + Evaluations(reader, *attention, formulas);
     const auto* product = std::get_if<ir::Contraction>(&reader.core);
     for (const Expr& operand : reader.CoreExpressions()) {
       const bool computed = product != nullptr && Same(operand, product->lhs) && taps <= max_computed_taps_;
@@ -111,6 +113,17 @@ class ConsumerFusion {
                CountLoads(ir::LoadsOf({operand}), formulas);
     }
     return count;
+  }
+
+  // Each tile of queries reads all keys and values.
+  static double Evaluations(const Stage& reader, const Attention& attention, const Formulas& formulas) {
+    constexpr double kTileRows = 16;
+    const auto count = [&](const Expr& operand) { return CountLoads(ir::LoadsOf({operand}), formulas); };
+    const double products = ValueCount(attention.query * attention.key, reader);
+    return count(attention.query) * ValueCount(attention.query, reader) +
+           count(attention.score) * products / static_cast<double>(attention.depth) +
+           (count(attention.key) + count(attention.value)) *
+               std::max(products / kTileRows, ValueCount(attention.key, reader));
   }
 
   std::vector<Stage>& stages_;

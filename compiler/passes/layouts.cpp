@@ -32,6 +32,17 @@ bool IsInnermost(const ir::Shape& shape, size_t axis) {
   return shape[axis] == 1 || StrideOf(shape, axis) == 1;
 }
 
+// The one axis of a load that moves with `variable`, unless that is contiguous already.
+std::optional<size_t> OuterAxisAlong(const Expr& load, size_t variable, const Buffer& buffer) {
+  const auto runs_along = [&](const Expr& position) {
+    return DependsOn(position, static_cast<int>(variable));
+  };
+  if (std::ranges::count_if(load->operands, runs_along) != 1) return std::nullopt;
+  const auto axis =
+      static_cast<size_t>(std::ranges::find_if(load->operands, runs_along) - load->operands.begin());
+  return IsInnermost(buffer.shape, axis) ? std::nullopt : std::optional(axis);
+}
+
 Buffer ReorderedConstant(const Buffer& constant, size_t axis) {
   const auto extent = static_cast<size_t>(constant.shape[axis]);
   const size_t stride = StrideOf(constant.shape, axis);
@@ -47,7 +58,8 @@ Buffer ReorderedConstant(const Buffer& constant, size_t axis) {
 
 class LayoutChooser {
  public:
-  LayoutChooser(const ir::Graph& graph, Buffers& buffers) : graph_(graph), buffers_(buffers) {}
+  LayoutChooser(const ir::Graph& graph, Buffers& buffers, std::map<int, size_t> hints)
+      : graph_(graph), buffers_(buffers), hints_(std::move(hints)) {}
 
   void Run(std::vector<Stage>& stages) {
     for (const Stage& stage : stages) Choose(stage);
@@ -68,8 +80,9 @@ class LayoutChooser {
   void Choose(const Stage& stage) {
     const int result = stage.stores[0].buffer;
     if (!MayMove(result) || innermost_.contains(result)) return;
-    std::optional<size_t> axis = graph_.Tensors()[static_cast<size_t>(result)].innermost;
-    if (!axis && !std::holds_alternative<ir::Contraction>(stage.core)) axis = AxisOfOperands(stage);
+    std::optional<size_t> axis = hints_.contains(result) ? std::optional(hints_.at(result)) : std::nullopt;
+    if (!axis && (stage.IsMap() || std::holds_alternative<ir::Reduction>(stage.core)))
+      axis = AxisOfOperands(stage);
     if (axis && StrideOf(buffers_[result].shape, *axis) > 1) innermost_.emplace(result, *axis);
   }
 
@@ -99,13 +112,7 @@ class LayoutChooser {
   std::optional<size_t> AxisToMove(const Stage& stage, const Expr& load, size_t variable) const {
     const Buffer& buffer = buffers_[TensorOf(load)];
     if (!buffer.IsFixed() || std::holds_alternative<ir::Contraction>(stage.core)) return std::nullopt;
-    const auto runs_along = [&](const Expr& position) {
-      return DependsOn(position, static_cast<int>(variable));
-    };
-    if (std::ranges::count_if(load->operands, runs_along) != 1) return std::nullopt;
-    const auto axis =
-        static_cast<size_t>(std::ranges::find_if(load->operands, runs_along) - load->operands.begin());
-    return IsInnermost(buffer.shape, axis) ? std::nullopt : std::optional(axis);
+    return OuterAxisAlong(load, variable, buffer);
   }
 
   void ChooseForWeights(const Stage& stage, size_t variable) {
@@ -148,6 +155,7 @@ class LayoutChooser {
 
   const ir::Graph& graph_;
   Buffers& buffers_;
+  std::map<int, size_t> hints_;
   // The buffers whose order changes, and the axis of each that goes last.
   std::map<int, size_t> innermost_;
   std::map<std::pair<int, size_t>, int> copies_;
@@ -156,8 +164,20 @@ class LayoutChooser {
 }  // namespace
 
 void ChooseLayouts(const ir::Graph& graph, std::vector<Stage>& stages, Buffers& buffers) {
-  const auto is_hinted = [](const ir::TensorNode& tensor) { return tensor.innermost.has_value(); };
-  if (std::ranges::any_of(graph.Tensors(), is_hinted)) LayoutChooser(graph, buffers).Run(stages);
+  std::map<int, size_t> hints;
+  for (size_t id = 0; id < graph.Tensors().size(); ++id) {
+    if (const std::optional<size_t> axis = graph.Tensors()[id].innermost) hints.emplace(id, *axis);
+  }
+  // Queries and keys are read in vectors along their depth.
+  for (const Stage& stage : stages) {
+    const auto* attention = std::get_if<Attention>(&stage.core);
+    if (attention == nullptr) continue;
+    for (const Expr& load : ir::LoadsOf({attention->query, attention->key})) {
+      if (const auto axis = OuterAxisAlong(load, stage.shape.size() + 1, buffers[TensorOf(load)]))
+        hints.emplace(TensorOf(load), *axis);
+    }
+  }
+  if (!hints.empty()) LayoutChooser(graph, buffers, std::move(hints)).Run(stages);
 }
 
 }  // namespace clfuse

@@ -20,23 +20,27 @@ constexpr int64_t kMostPartials = 1 << 24;
 
 // The pieces that would occupy the device, if that saves more than it costs.
 int64_t PiecesToSpread(const Stage& stage, const Machine& machine) {
-  const double work = WorkOf(stage);
+  const bool tiled = std::holds_alternative<ir::Contraction>(stage.core);
+  const double work = WorkOf(stage) / (tiled ? machine.operand_reuse : 1);
   const double busy_units =
       std::max(1.0, static_cast<double>(ir::ElementCount(stage.shape)) / kResultsPerGroup);
+  // A tile's second launch must buy more, since its work-items already share each sum.
+  if (tiled && work / (machine.work_per_ns * busy_units) - machine.SpreadNs(work) < machine.launch_ns)
+    return 1;
   if (work / (machine.work_per_ns * busy_units) - machine.SpreadNs(work) < machine.launch_ns / 4) return 1;
   return std::min(static_cast<int64_t>(machine.units), ir::ElementCount(stage.Extents()) / 64);
 }
 
 // The number of pieces to cut the reduction into; 1 leaves it whole.
 int64_t PieceCount(const Stage& stage, const Machine& machine) {
-  if (stage.IsMap() || stage.IsScatter() || stage.scan >= 0) return 1;
+  if (stage.IsMap() || stage.StandsAlone() || stage.scan >= 0) return 1;
   const bool tiled = std::holds_alternative<ir::Contraction>(stage.core);
   const int64_t taps = ir::ElementCount(stage.Extents());
   const int64_t longest = tiled ? kLongestContraction : kLongestReduction;
   const int64_t to_shorten =
       taps <= longest ? 1
                       : std::min(CeilDiv(taps, longest / 4), kMostPartials / ir::ElementCount(stage.shape));
-  const int64_t wanted = std::max({int64_t{1}, to_shorten, tiled ? 1 : PiecesToSpread(stage, machine)});
+  const int64_t wanted = std::max({int64_t{1}, to_shorten, PiecesToSpread(stage, machine)});
   // Equal pieces need no guards, and keep their vectors.
   for (int64_t pieces = wanted; pieces * 4 >= wanted; --pieces) {
     if (taps % pieces == 0 && (pieces > 1 || to_shorten <= 1)) return pieces;

@@ -20,6 +20,7 @@ ir::Shape Stage::Extents() const {
   if (const auto* reduction = std::get_if<ir::Reduction>(&core)) return reduction->extents;
   if (const auto* product = std::get_if<ir::Contraction>(&core)) return product->extents;
   if (const auto* scatter = std::get_if<ir::Scatter>(&core)) return scatter->serial_extents;
+  if (const auto* attention = std::get_if<Attention>(&core)) return {attention->keys, attention->depth};
   return {};
 }
 
@@ -27,6 +28,7 @@ std::vector<Expr> Stage::CoreExpressions() const {
   if (const auto* reduction = std::get_if<ir::Reduction>(&core)) return {reduction->value};
   if (const auto* product = std::get_if<ir::Contraction>(&core)) return {product->lhs, product->rhs};
   if (const auto* scatter = std::get_if<ir::Scatter>(&core)) return {scatter->target, scatter->guard};
+  if (const auto* one = std::get_if<Attention>(&core)) return {one->query, one->key, one->score, one->value};
   return {};
 }
 
@@ -52,6 +54,9 @@ void Stage::Rewrite(ir::Rewriter& rewriter) {
   if (auto* scatter = std::get_if<ir::Scatter>(&core)) {
     scatter->target = rewriter(scatter->target);
     scatter->guard = rewriter(scatter->guard);
+  }
+  if (auto* one = std::get_if<Attention>(&core)) {
+    for (Expr* operand : {&one->query, &one->key, &one->score, &one->value}) *operand = rewriter(*operand);
   }
   for (Store& store : stores) {
     store.index = rewriter(store.index);

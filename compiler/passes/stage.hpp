@@ -42,12 +42,30 @@ struct Store {
   ir::Expr value;
 };
 
+// The sum over the keys of softmax(score * gain) * value. After the stage's own variables, one runs over the
+// keys and the next over the depth.
+struct Attention {
+  int64_t keys = 1;
+  int64_t depth = 1;
+  ir::Expr query{};
+  ir::Expr key{};
+  // In it, ir::Placeholder is the sum of query * key over the depth.
+  ir::Expr score{};
+  ir::Expr value{};
+  // A positive literal or parameter.
+  ir::Expr gain = 1.0F;
+  // As a contraction's, for both products.
+  ir::DataType operands = ir::DataType::kF32;
+  // Whether a row whose softmax is NaN gives zeros.
+  bool zero_for_nan = false;
+};
+
 // For every point of `shape`: compute the core, if any, and then the stores, in which ir::Placeholder is the
 // core's result. Points are independent of each other. A scatter's one store is made for each of its serial
 // points, where its guard holds.
 struct Stage {
   ir::Shape shape{};
-  std::variant<std::monostate, ir::Reduction, ir::Contraction, ir::Scatter> core{};
+  std::variant<std::monostate, ir::Reduction, ir::Contraction, ir::Scatter, Attention> core{};
   std::vector<Store> stores{};
   std::set<int> layers{};
   int scan = -1;
@@ -55,6 +73,8 @@ struct Stage {
 
   bool IsMap() const { return std::holds_alternative<std::monostate>(core); }
   bool IsScatter() const { return std::holds_alternative<ir::Scatter>(core); }
+  // Whether its skeleton needs a kernel to itself.
+  bool StandsAlone() const { return IsScatter() || std::holds_alternative<Attention>(core); }
   // The reduced or serial axes; none for a map.
   ir::Shape Extents() const;
   std::vector<ir::Expr> CoreExpressions() const;
@@ -75,6 +95,8 @@ struct Task {
   int64_t steps = 1;
   // Of a lone map: its kernel takes all sizes and strides as arguments, and so serves any shape.
   bool sizes_are_arguments = false;
+  // The buffers that only its own stages write and read. They may stay in local memory.
+  std::set<int> private_buffers{};
 
   bool Prepares() const { return stages.front().prepares; }
   // Sorted buffer numbers.

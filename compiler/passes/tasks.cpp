@@ -43,11 +43,12 @@ class TaskBuilder {
     size_t home = tasks_.size();
     if (stage.scan >= 0) {
       home = JoinScan(stage);
-    } else if (producer && TryToChain(*producer, stage)) {
+    } else if (producer && !costs_[*producer].closed && TryToChain(*producer, stage)) {
       home = *producer;
     } else {
       Begin(ir::ElementCount(stage.shape), LaunchAloneNs(stage, machine_));
     }
+    costs_[home].closed = !chain;
     for (const Store& store : stage.stores) {
       last_writer_[store.buffer] = std::max(last_writer_[store.buffer], home);
     }
@@ -63,6 +64,8 @@ class TaskBuilder {
     double work = 0;
     double ns = 0;
     size_t nodes = 0;
+    // Whether no stage may join it.
+    bool closed = false;
   };
 
   void Begin(int64_t rows, double ns) {
@@ -109,7 +112,7 @@ class TaskBuilder {
 
   bool TryToChain(size_t home, const Stage& next) {
     Task& task = tasks_[home];
-    if (task.stages.front().scan >= 0 || task.stages.front().IsScatter() || next.IsScatter() ||
+    if (task.stages.front().scan >= 0 || task.stages.front().StandsAlone() || next.StandsAlone() ||
         task.stages.size() >= kMaxChainedStages || costs_[home].nodes + NodeCount(next) > kMaxChainedNodes) {
       return false;
     }
@@ -174,6 +177,22 @@ std::vector<Task> FormTasks(std::vector<Stage> stages, const Buffers& buffers, c
     builder.Add(std::move(stage), may_chain);
   }
   return builder.Finish();
+}
+
+void FindPrivateBuffers(std::vector<Task>& tasks, const Buffers& buffers) {
+  std::map<int, std::set<const Task*>> users;
+  for (const Task& task : tasks) {
+    for (const std::vector<int>& ids : {task.Reads(), task.Writes()}) {
+      for (const int id : ids) users[id].insert(&task);
+    }
+  }
+  for (Task& task : tasks) {
+    if (task.stages.size() == 1 || task.stages.front().scan >= 0) continue;
+    for (const int id : task.Writes()) {
+      if (users[id].size() == 1 && buffers[id].kind == Buffer::Kind::kAuxiliary)
+        task.private_buffers.insert(id);
+    }
+  }
 }
 
 void FoldScanStorage(std::vector<Task>& tasks, Buffers& buffers) {

@@ -13,6 +13,9 @@ namespace clfuse {
 std::vector<Task> FormTasks(std::vector<Stage> stages, const Buffers& buffers, const DeviceProfile& device,
                             bool chain);
 
+// Sets Task::private_buffers.
+void FindPrivateBuffers(std::vector<Task>& tasks, const Buffers& buffers);
+
 // Keeps only the last two steps of each buffer that is read nowhere but in its own scan.
 void FoldScanStorage(std::vector<Task>& tasks, Buffers& buffers);
 

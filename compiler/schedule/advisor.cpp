@@ -15,7 +15,7 @@ namespace {
 
 // The feature `kind`. Logs hold these numbers.
 int KindNumber(const TileSchedule& tile) {
-  constexpr std::array<std::array<int, 3>, 3> kByPathAndInstruction{{{0, 3, 2}, {1, 6, 5}, {4}}};
+  constexpr std::array<std::array<int, 4>, 3> kByPathAndInstruction{{{0, 3, 2, 7}, {1, 6, 5, 8}, {4}}};
   return kByPathAndInstruction.at(static_cast<size_t>(tile.path)).at(static_cast<size_t>(tile.instruction));
 }
 

@@ -5,6 +5,7 @@
 
 #include "compiler/passes/cost.hpp"
 #include "compiler/schedule/access.hpp"
+#include "compiler/schedule/attention_candidates.hpp"
 #include "compiler/schedule/row_layout.hpp"
 #include "compiler/schedule/tile_candidates.hpp"
 
@@ -124,6 +125,7 @@ std::vector<Schedule> RankSchedules(const Task& task, const ScheduleContext& con
   if (task.sizes_are_arguments)
     return {
         MapSchedule{.repeats = context.IsSerial() ? 4096 : 1, .group_size = context.GroupSizes().front()}};
+  if (std::holds_alternative<Attention>(first.core)) return AttentionSchedules(first, context);
   if (first.IsScatter()) return {ScatterSchedule(first, context)};
   if (task.stages.size() > 1 || first.scan >= 0 || std::holds_alternative<ir::Reduction>(first.core)) {
     return RowSchedules(task, context);

@@ -93,7 +93,7 @@ std::vector<TaskGroup> GroupIntoLaunches(std::vector<Task> tasks, const Buffers&
     for (Task& task : independent) {
       // A chain wants a work-group size of its own, and a trial of a scatter would lack what it updates.
       const Stage& first = task.stages.front();
-      if (task.Prepares() || task.stages.size() > 1 || first.scan >= 0 || first.IsScatter()) {
+      if (task.Prepares() || task.stages.size() > 1 || first.scan >= 0 || first.StandsAlone()) {
         launches.push_back({{std::move(task)}});
         continue;
       }

@@ -5,7 +5,12 @@
 namespace clfuse {
 
 MatrixView::MatrixView(const Stage& stage) {
-  const auto& product = std::get<ir::Contraction>(stage.core);
+  const auto* attention = std::get_if<Attention>(&stage.core);
+  const ir::Contraction product = attention == nullptr
+                                      ? std::get<ir::Contraction>(stage.core)
+                                      : ir::Contraction{{attention->keys},
+                                                        attention->query * attention->key + attention->score,
+                                                        attention->key * attention->value};
   const auto add = [&](Role role, int64_t extent) {
     axes_.at(role).variables.push_back(variable_count_++);
     axes_.at(role).extents.push_back(extent);

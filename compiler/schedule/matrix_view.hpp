@@ -6,7 +6,7 @@
 
 namespace clfuse {
 
-// A contraction seen as `batches` products of an M x K and a K x N matrix.
+// A contraction seen as `batches` products of an M x K and a K x N matrix. Of attention, the second product.
 class MatrixView {
  public:
   enum Role : uint8_t { kBatch, kM, kN, kK };

@@ -20,9 +20,10 @@ int64_t TileSchedule::LocalBytes(int64_t k, int64_t sum_bytes) const {
       split_k == 1 ? 0 : int64_t{TileM()} * (split_k + 1) * items_n * width_n * sum_bytes;
   int64_t operands = 0;
   if (path == OperandPath::kStaged) {
-    const int64_t element_bytes = instruction == Instruction::kMma   ? 16 / width_k
-                                  : instruction == Instruction::kDot ? 1
-                                                                     : sum_bytes;
+    const int64_t element_bytes = instruction == Instruction::kMma    ? 16 / width_k
+                                  : instruction == Instruction::kHalf ? 2
+                                  : instruction == Instruction::kDot  ? 1
+                                                                      : sum_bytes;
     operands = 2 *
                (int64_t{TileM()} * StagedPitch() * width_k + int64_t{TileN()} * split_k * unroll * StepK()) *
                element_bytes;
@@ -34,6 +35,7 @@ int64_t TileSchedule::LocalBytes(int64_t k, int64_t sum_bytes) const {
 int GroupSizeOf(const Schedule& schedule) {
   if (const auto* map = std::get_if<MapSchedule>(&schedule)) return map->group_size;
   if (const auto* rows = std::get_if<RowSchedule>(&schedule)) return rows->group_size;
+  if (const auto* attention = std::get_if<AttentionSchedule>(&schedule)) return attention->GroupSize();
   return std::get<TileSchedule>(schedule).GroupSize();
 }
 

@@ -45,6 +45,8 @@ enum class Instruction : uint8_t {
   kDot,
   // NVIDIA's mma.sync.
   kMma,
+  // Halves, with cl_khr_fp16. The products of a step are summed as halves, and the steps as floats.
+  kHalf,
 };
 
 // For tile.cl, which explains the terms. A work-group is `items_m` x `items_n` x `split_k` work-items.
@@ -82,7 +84,25 @@ struct TileSchedule {
   int64_t LocalBytes(int64_t k, int64_t sum_bytes) const;
 };
 
-using Schedule = std::variant<MapSchedule, RowSchedule, TileSchedule>;
+// For attention_fma.cl and attention_mma.cl. With kMma the items are subgroups, and `keys` counts sixteens.
+struct AttentionSchedule {
+  Instruction instruction = Instruction::kFma;
+  // Queries in a vector.
+  int width_m = 1;
+  // Of one work-item: vectors of queries, and keys of a block.
+  int rows = 1;
+  int keys = 1;
+  int items_m = 1;
+  int items_k = 1;
+  // 1 if keys and values go through local memory.
+  int staged = 0;
+
+  bool operator==(const AttentionSchedule&) const = default;
+
+  int GroupSize() const { return items_m * items_k * (instruction == Instruction::kMma ? 32 : 1); }
+};
+
+using Schedule = std::variant<MapSchedule, RowSchedule, TileSchedule, AttentionSchedule>;
 
 int GroupSizeOf(const Schedule& schedule);
 

@@ -35,6 +35,14 @@ constexpr auto kTileFields = std::to_array<Field<TileSchedule>>({{&TileSchedule:
                                                                  {&TileSchedule::split_k, "split_k", "split"},
                                                                  {&TileSchedule::unroll, "unroll"}});
 
+constexpr auto kAttentionFields =
+    std::to_array<Field<AttentionSchedule>>({{&AttentionSchedule::width_m, "width_m"},
+                                             {&AttentionSchedule::rows, "rows"},
+                                             {&AttentionSchedule::keys, "keys"},
+                                             {&AttentionSchedule::items_m, "items_m"},
+                                             {&AttentionSchedule::items_k, "items_k"},
+                                             {&AttentionSchedule::staged, "staged"}});
+
 struct TileName {
   OperandPath path;
   Instruction instruction;
@@ -46,6 +54,8 @@ constexpr auto kTileNames =
     std::to_array<TileName>({{OperandPath::kDirect, Instruction::kFma, "direct_fma", "registers"},
                              {OperandPath::kDirect, Instruction::kDot, "direct_dot", "dots"},
                              {OperandPath::kDirect, Instruction::kMma, "direct_mma", "matrix"},
+                             {OperandPath::kDirect, Instruction::kHalf, "direct_half"},
+                             {OperandPath::kStaged, Instruction::kHalf, "staged_half"},
                              {OperandPath::kStaged, Instruction::kFma, "staged_fma", "staged"},
                              {OperandPath::kStaged, Instruction::kDot, "staged_dot"},
                              {OperandPath::kStaged, Instruction::kMma, "staged_mma"},
@@ -88,6 +98,10 @@ std::string Describe(const Candidate& candidate) {
     return std::string(kAlgorithmNames.at(static_cast<size_t>(std::get<Algorithm>(candidate))));
   if (const auto* map = std::get_if<MapSchedule>(schedule)) return Spell("map", *map, kMapFields);
   if (const auto* rows = std::get_if<RowSchedule>(schedule)) return Spell("rows", *rows, kRowFields);
+  if (const auto* attention = std::get_if<AttentionSchedule>(schedule)) {
+    return Spell(attention->instruction == Instruction::kMma ? "attention_mma" : "attention_fma", *attention,
+                 kAttentionFields);
+  }
   const auto& tile = std::get<TileSchedule>(*schedule);
   const auto* const named = std::ranges::find_if(kTileNames, [&](const TileName& one) {
     return one.path == tile.path && one.instruction == tile.instruction;
@@ -102,6 +116,8 @@ std::optional<Candidate> ParseCandidate(std::string_view text) {
   const std::vector<std::string_view> words = Split(text, ' ');
   if (words.front() == "map") return Read({}, kMapFields, words);
   if (words.front() == "rows") return Read({}, kRowFields, words);
+  if (words.front() == "attention_fma") return Read({Instruction::kFma}, kAttentionFields, words);
+  if (words.front() == "attention_mma") return Read({Instruction::kMma}, kAttentionFields, words);
   for (const TileName& named : kTileNames) {
     if (IsCalled(named, words.front())) return Read({named.path, named.instruction}, kTileFields, words);
   }

@@ -27,6 +27,7 @@ class TileEnumerator {
     width_ = static_cast<int>(std::bit_ceil(static_cast<unsigned>(columns)));
 
     const auto& product = std::get<ir::Contraction>(stage.core);
+    has_half_ = context.device.has_half && context.fast_math && product.operands == ir::DataType::kF16;
     if (width_ != 4 || problem_.inner_k % 4 != 0) return;
     has_dots_ = context.device.dot_product != DotProduct::kNone && ByteOperand::Of(product.lhs) &&
                 ByteOperand::Of(product.rhs);
@@ -95,7 +96,8 @@ class TileEnumerator {
     for (const int rows : {1, 2, 4, 7, 8}) {
       if (Wasteful(rows, problem_.m) || (rows == 7 && problem_.m % rows != 0)) continue;
       for (const int vectors : {1, 2, 4}) {
-        if (rows * vectors > max_vectors_of_sums) continue;
+        // Matrix instructions hold their operands in half the registers.
+        if (rows * vectors > max_vectors_of_sums * (mma_width_k_ == 0 ? 1 : 2)) continue;
         TileSchedule tile{.width_n = width_, .rows = rows, .vectors = vectors};
         for (; tile.items_n <= std::min(group_size, 32); tile.items_n *= 2) {
           if (tile.items_n * vectors > 1 && Wasteful(tile.TileN(), problem_.n)) break;
@@ -111,7 +113,8 @@ class TileEnumerator {
   void AddKinds(const TileSchedule& tile) {
     if (mma_width_k_ != 0 && tile.items_n % 4 == 0 && tile.items_m % 8 == 0 && tile.rows % 2 == 0) {
       const TileSchedule mma = With(tile, Instruction::kMma, mma_width_k_);
-      AddUnrolled(mma, OperandPath::kDirect, 4 * tile.rows + 8 * tile.vectors);
+      if (tile.rows * tile.vectors <= context_.device.Row().vectors_of_sums)
+        AddUnrolled(mma, OperandPath::kDirect, 4 * tile.rows + 8 * tile.vectors);
       AddStaged(mma);
     }
     if (tile.vectors > 2) return;
@@ -119,6 +122,12 @@ class TileEnumerator {
       const TileSchedule dot = With(tile, Instruction::kDot, WidestVector(problem_.inner_k, 16));
       AddUnrolled(dot, OperandPath::kDirect, dot.BReads() * (tile.rows + 4 * tile.vectors));
       AddStaged(dot);
+      return;
+    }
+    if (has_half_ && mma_width_k_ == 0) {
+      const TileSchedule half = With(tile, Instruction::kHalf, WidestVector(problem_.inner_k, 8));
+      AddUnrolled(half, OperandPath::kDirect, half.width_k * (tile.rows + tile.width_n * tile.vectors));
+      AddStaged(half);
       return;
     }
     const TileSchedule fma = With(tile, Instruction::kFma, WidestVector(problem_.inner_k, 4));
@@ -167,6 +176,7 @@ class TileEnumerator {
   TileProblem problem_;
   int width_ = 1;
   bool has_dots_ = false;
+  bool has_half_ = false;
   // The terms in 16 bytes, if matrix instructions may be used.
   int mma_width_k_ = 0;
   std::vector<Ranked> ranked_;

@@ -108,8 +108,12 @@ DesktopCost DesktopCost::Of(const TileProblem& problem, const TileSchedule& tile
 
   const double instructions =
       loop.sums * loop.products + loop.rhs_reads + loop.lhs_reads + lhs_vectors * lhs_instructions + 4;
-  const double reads = lhs_vectors * lhs_lines * std::max(problem.lhs_work / 6, 1.0) +
-                       loop.rhs_reads * rhs_lines + (through_local ? 1.5 * loop.lhs_reads : 0);
+  const double direct_reads = lhs_vectors * lhs_lines * std::max(problem.lhs_work / 6, 1.0) +
+                              loop.rhs_reads * rhs_lines + (through_local ? 1.5 * loop.lhs_reads : 0);
+  // No two work-items of a subgroup share a fragment. Each is fetched, stored, and then read by several.
+  const double fetches = lhs_vectors + loop.rhs_reads * tile.SubgroupM() / tile.items_m;
+  const double reads =
+      is_mma && through_local ? 4 * (loop.lhs_reads + loop.rhs_reads) + 10 * fetches : direct_reads;
   const auto fetched =
       static_cast<double>(problem.k * (tile.TileM() * problem.lhs_bytes + tile.TileN() * problem.rhs_bytes));
 

@@ -65,7 +65,13 @@ TEST_CASE("no kernel takes more arguments than OpenCL allows") {
 
 TEST_CASE("what work-items exchange across a barrier is not restrict") {
   Layers net;
-  const Plan plan = net.Finish(net.Softmax(net.Input({8, 1000})), kDesktopProfile);
+  const auto reverse = [&](const std::vector<ir::Tensor>& previous) {
+    const ir::Tensor& state = previous[0];
+    return std::vector{net.graph.AddMap(state.shape, state.type, [&](const ir::Index& at) {
+      return state({at[0], at[1], 999 - at[2]}) + 1.0F;
+    })};
+  };
+  const Plan plan = net.Finish(net.graph.AddScan({net.Input({1, 1000})}, 5, reverse)[0], kDesktopProfile);
   const std::string& source = plan.kernels.at(0).source;
   REQUIRE(source.find("CLK_GLOBAL_MEM_FENCE") != std::string::npos);
   CHECK(source.find("__global char* restrict") == std::string::npos);
@@ -88,9 +94,11 @@ TEST_CASE("64-bit work is refused where the device has none") {
   device.has_long = false;
   Layers net;
   const ir::Tensor x = net.Relu(net.Input({4}));
-  RequireDeviceFits(net.graph, device);
-  net.graph.AddMap({4}, ir::DataType::kS32,
-                   [&](const ir::Index& at) { return Convert(x(at), ir::ValueType::kLong) * 3; });
+  net.graph.AddOutput(x);
+  const ir::Tensor wide = net.graph.AddMap(
+      {4}, ir::DataType::kS32, [&](const ir::Index& at) { return Convert(x(at), ir::ValueType::kLong) * 3; });
+  CHECK_NOTHROW(RequireDeviceFits(net.graph, device));
+  net.graph.AddOutput(wide);
   CHECK_THROWS_AS(RequireDeviceFits(net.graph, device), Unsupported);
 }
 

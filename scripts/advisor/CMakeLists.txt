@@ -1,0 +1,3 @@
+add_executable(clfuse_collect EXCLUDE_FROM_ALL collect.cpp)
+target_link_libraries(clfuse_collect PRIVATE clfuse_session)
+set_target_properties(clfuse_collect PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
