@@ -78,6 +78,21 @@ Value Dequantized(Builder& builder, const Value& x) {
   return x.type.IsFloat() ? x : ConvertTo(builder, x, Element::kF32);
 }
 
+DynamicallyQuantized QuantizeDynamically(Builder& builder, const Value& x) {
+  const auto extreme = [&](ir::Reducer reducer) {
+    const Tensor best = ReduceOver(builder.Graph(), reducer, x.Extents(), AxisRange(0, x.Rank()), x);
+    return Accumulate(reducer, 0.0F, best(Index(x.Rank())));
+  };
+  const Expr low = extreme(ir::Reducer::kMin);
+  const Expr high = extreme(ir::Reducer::kMax);
+  const Value scale = builder.Compute(
+      {}, Element::kF32, [&](const Index&) { return Select(Equal(low, high), 1.0F, (high - low) / 255.0F); });
+  const Value zero_point = builder.Compute(
+      {}, Element::kU8, [&](const Index&) { return RoundToEven(Clamp(-low / scale({}), 0.0F, 255.0F)); });
+  const Type type = QuantizedType(builder, Element::kU8, x.Extents(), {scale, zero_point});
+  return {ConvertTo(builder, x, type).Unquantized(), scale, zero_point};
+}
+
 Value Cast(Builder& builder, const Value& x, Element result, const CastOptions& options) {
   Value stored = x.Unquantized();
   if (x.type.element == result) return stored;

@@ -29,6 +29,14 @@ Value ConvertTo(Builder& builder, const Value& x, const Type& result);
 // A float as it is, anything else as float32.
 Value Dequantized(Builder& builder, const Value& x);
 
+struct DynamicallyQuantized {
+  Value stored;
+  Value scale;
+  Value zero_point;
+};
+// To uint8, with the scale and zero point that just hold the range of `x` and 0.
+DynamicallyQuantized QuantizeDynamically(Builder& builder, const Value& x);
+
 // What happens to a number on its way into an integer type.
 struct CastOptions {
   Rounding rounding = Rounding::kTowardZero;

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "compiler/ir/power.hpp"
+#include "ops/trigonometry.hpp"
 
 namespace clfuse::ops {
 namespace {
@@ -44,6 +45,24 @@ Expr ApplyUnary(UnaryOp op, const Expr& x) {
       return Sin(x);
     case UnaryOp::kCos:
       return Cos(x);
+    case UnaryOp::kTan:
+      return Sin(x) / Cos(x);
+    case UnaryOp::kAsin:
+      return Asin(x);
+    case UnaryOp::kAcos:
+      return Acos(x);
+    case UnaryOp::kAtan:
+      return Atan(x);
+    case UnaryOp::kSinh:
+      return Sinh(x);
+    case UnaryOp::kCosh:
+      return Cosh(x);
+    case UnaryOp::kAsinh:
+      return Asinh(x);
+    case UnaryOp::kAcosh:
+      return Acosh(x);
+    case UnaryOp::kAtanh:
+      return Atanh(x);
     case UnaryOp::kErf:
       return Erf(x);
     case UnaryOp::kIsNan:

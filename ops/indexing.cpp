@@ -144,6 +144,20 @@ Value ReverseListedAxes(Builder& builder, const Value& x, const Value& axes) {
   });
 }
 
+Value AnyOutOfRange(Builder& builder, const Value& indices, const Shape& extents) {
+  RequireIndices(indices);
+  const Tensor worst = builder.Graph().AddReduction(
+      ir::Reducer::kMax, {}, indices.Extents(), [&](const Index&, const Index& at) {
+        Expr invalid = ir::BoolLiteral(false);
+        for (size_t i = 0; i < extents.size(); ++i) {
+          const Expr applies = extents.size() == 1 ? ir::BoolLiteral(true) : Equal(at.back(), i);
+          invalid = invalid || (applies && !IndexIsValid(indices.stored(at), extents[i]));
+        }
+        return invalid;
+      });
+  return builder.Compute({}, Element::kBool, [&](const Index&) { return worst({}) > 0; });
+}
+
 Value ScatterNd(Builder& builder, const Value& x, const Value& indices, const Value& updates,
                 const ScatterOptions& options) {
   const IndexTuples tuples(x, indices, 0);

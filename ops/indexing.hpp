@@ -15,6 +15,10 @@ Value GatherElements(Builder& builder, const Value& x, const Value& indices, int
 // Along the axes that a tensor lists.
 Value ReverseListedAxes(Builder& builder, const Value& x, const Value& axes);
 
+// A boolean scalar: whether any index is out of range. With several `extents`, each is that of one position
+// along the last axis of `indices`.
+Value AnyOutOfRange(Builder& builder, const Value& indices, const Shape& extents);
+
 struct ScatterOptions {
   // Combines an update with the element that is there. Without one, the last update wins.
   std::optional<ir::Reducer> reducer{};

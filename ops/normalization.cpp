@@ -66,6 +66,16 @@ Value L2Normalize(Builder& builder, const Value& x, const Axes& axes, float leas
   });
 }
 
+Value DivideByNorm(Builder& builder, const Value& x, const Axes& axes, int64_t p, const Type& result) {
+  Require(p == 1 || p == 2, "the norm's order is {}, not 1 or 2", p);
+  const Tensor sums = ReduceOver(builder.Graph(), ir::Reducer::kSum, x.Extents(), axes,
+                                 [&](const Index& at) { return p == 1 ? Abs(x(at)) : x(at) * x(at); });
+  return builder.Compute(x.Extents(), result, [&](const Index& at) {
+    const Expr sum = LoadBroadcast(sums, at);
+    return Select(Equal(sum, 0.0F), 0.0F, x(at) / (p == 1 ? sum : Sqrt(sum)));
+  });
+}
+
 Value LocalResponseNormalize(Builder& builder, const Value& x, const Axes& axes,
                              const LocalResponseOptions& options, const Type& result) {
   Require(std::min(options.before, options.after) >= 0,

@@ -51,6 +51,9 @@ Value BatchNormalize(Builder& builder, const Value& x, int64_t channel_axis,
 Value L2Normalize(Builder& builder, const Value& x, const Axes& axes, float least_squares,
                   const Type& result);
 
+// x over its L1 or L2 norm, or 0 where that is 0.
+Value DivideByNorm(Builder& builder, const Value& x, const Axes& axes, int64_t p, const Type& result);
+
 // x * (bias + alpha * the sum of squares over a window)^-beta
 struct LocalResponseOptions {
   // The window's reach along each axis.

@@ -88,6 +88,39 @@ Body Reduced(ir::Graph& graph, ReduceOp op, const Value& x, const Axes& axes) {
 // The order of axes that puts `axis` last.
 Axes AxisLast(size_t rank, size_t axis) { return Joined(Without(AxisRange(0, rank), {axis}), {axis}); }
 
+// Along the last axis, by doubling the reach of each element until it is the whole axis.
+Tensor PrefixProduct(ir::Graph& graph, Tensor factors) {
+  for (int64_t reach = 1; reach < factors.shape.back(); reach *= 2) {
+    factors = graph.AddMap(factors.shape, factors.type, [&](const Index& at) {
+      return Select(at.back() >= reach, factors(With(at, at.size() - 1, at.back() - reach)), 1) * factors(at);
+    });
+  }
+  return factors;
+}
+
+Value Accumulated(Builder& builder, Reducer reducer, const Value& x, int64_t axis,
+                  const CumSumOptions& options, const Type& result) {
+  x.RequireType(!x.type.IsBool(), "a number");
+  const size_t along = ResolveAxis(axis, x.Extents());
+  if (x.Count() == 0) return Fill(builder, x.Extents(), 0, result);
+  const auto directed = [&](const Index& at) {
+    return options.reverse ? With(at, along, x.Extents()[along] - 1 - at[along]) : at;
+  };
+  const Axes order = AxisLast(x.Rank(), along);
+  const ir::DataType storage = ir::StorageOf(x.Exactly(Index(x.Rank()))->type);
+  const Tensor terms =
+      builder.Graph().AddMap(Reordered(x.Extents(), order), storage, [&](const Index& row_at) {
+        const Index at = Reordered(row_at, InverseOrder(order));
+        if (!options.exclusive) return x.Exactly(directed(at));
+        return Select(at[along] > 0, x.Exactly(directed(With(at, along, at[along] - 1))),
+                      IdentityOf(reducer, ir::ValueType::kInt));
+      });
+  const Tensor sums = reducer == Reducer::kSum ? ir::PrefixSum(builder.Graph(), terms)
+                                               : PrefixProduct(builder.Graph(), terms);
+  return builder.Compute(x.Extents(), result,
+                         [&](const Index& at) { return sums(Reordered(directed(at), order)); });
+}
+
 }  // namespace
 
 Summands::Summands(Value x, int64_t count) : x_(std::move(x)) {
@@ -175,23 +208,12 @@ Ranking TopK(Builder& builder, const Value& x, int64_t axis, int64_t k, Extreme 
 
 Value CumSum(Builder& builder, const Value& x, int64_t axis, const CumSumOptions& options,
              const Type& result) {
-  x.RequireType(!x.type.IsBool(), "a number");
-  const size_t along = ResolveAxis(axis, x.Extents());
-  if (x.Count() == 0) return Fill(builder, x.Extents(), 0, result);
-  const auto directed = [&](const Index& at) {
-    return options.reverse ? With(at, along, x.Extents()[along] - 1 - at[along]) : at;
-  };
-  const Axes order = AxisLast(x.Rank(), along);
-  const ir::DataType storage = ir::StorageOf(x.Exactly(Index(x.Rank()))->type);
-  const Tensor terms =
-      builder.Graph().AddMap(Reordered(x.Extents(), order), storage, [&](const Index& row_at) {
-        const Index at = Reordered(row_at, InverseOrder(order));
-        if (!options.exclusive) return x.Exactly(directed(at));
-        return Select(at[along] > 0, x.Exactly(directed(With(at, along, at[along] - 1))), 0);
-      });
-  const Tensor sums = ir::PrefixSum(builder.Graph(), terms);
-  return builder.Compute(x.Extents(), result,
-                         [&](const Index& at) { return sums(Reordered(directed(at), order)); });
+  return Accumulated(builder, Reducer::kSum, x, axis, options, result);
+}
+
+Value CumProduct(Builder& builder, const Value& x, int64_t axis, const CumSumOptions& options,
+                 const Type& result) {
+  return Accumulated(builder, Reducer::kProduct, x, axis, options, result);
 }
 
 }  // namespace clfuse::ops

@@ -64,6 +64,10 @@ struct CumSumOptions {
 Value CumSum(Builder& builder, const Value& x, int64_t axis, const CumSumOptions& options,
              const Type& result);
 
+// The same with products.
+Value CumProduct(Builder& builder, const Value& x, int64_t axis, const CumSumOptions& options,
+                 const Type& result);
+
 // The terms of sums of `count` elements of `x`. A long sum of quantized elements is taken in integers, since
 // a float would drift by whole steps.
 class Summands {
