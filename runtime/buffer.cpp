@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
+#include <vector>
 
 #include "runtime/opencl.hpp"
+#include "support/arithmetic.hpp"
 
 namespace clfuse {
 namespace {
@@ -63,6 +66,15 @@ class MappedBuffer : public DeviceBuffer {
   void* address_ = nullptr;
 };
 
+// A large tensor travels in chunks, so that the host copies one while the bus carries another. A chunk must
+// take the bus longer than its call takes the host.
+size_t ChunkBytes(size_t bytes) {
+  constexpr size_t kLeastBytes = 512 << 10;
+  constexpr size_t kMostChunks = 8;
+  constexpr size_t kPageBytes = 4096;
+  return RoundUp(CeilDiv(bytes, std::clamp<size_t>(bytes / kLeastBytes, 1, kMostChunks)), kPageBytes);
+}
+
 // For a discrete GPU. The host sees pinned memory that stays mapped, and copies travel in the queue with the
 // kernels.
 class StagedBuffer : public DeviceBuffer {
@@ -70,7 +82,7 @@ class StagedBuffer : public DeviceBuffer {
   StagedBuffer(const std::shared_ptr<Queue>& queue, size_t bytes)
       : DeviceBuffer(queue, CreateMemory(*queue, 0, bytes), bytes),
         pinned_(CreateMemory(*queue, CL_MEM_ALLOC_HOST_PTR, bytes)),
-        address_(EnqueueMap(*queue, pinned_, bytes)) {}
+        address_(static_cast<std::byte*>(EnqueueMap(*queue, pinned_, bytes))) {}
 
   ~StagedBuffer() override {
     GetQueue().Commands().enqueueUnmapMemObject(pinned_, address_);
@@ -95,22 +107,61 @@ class StagedBuffer : public DeviceBuffer {
 
   void* Map() override {
     Download();
+    chunks_.clear();
     GetQueue().Wait();
     stale_on_device_ = mapped_since_written_ = true;
     return address_;
   }
 
+  void CopyFrom(const void* data) override {
+    stale_on_host_ = false;
+    stale_on_device_ = true;
+    for (size_t offset = 0; offset < Bytes(); offset += ChunkBytes(Bytes())) {
+      const size_t bytes = std::min(ChunkBytes(Bytes()), Bytes() - offset);
+      if (offset > 0) Check(GetQueue().Commands().flush(), "flushing");
+      std::memcpy(address_ + offset, static_cast<const std::byte*>(data) + offset, bytes);
+      Write(offset, address_ + offset, bytes);
+    }
+    stale_on_device_ = false;
+  }
+
+  void CopyTo(void* data) override {
+    downloads_in_chunks_ = true;
+    Download();
+    size_t offset = 0;
+    for (const cl::Event& chunk : std::exchange(chunks_, {})) {
+      GetQueue().WaitUntil(chunk);
+      std::memcpy(static_cast<std::byte*>(data) + offset, address_ + offset, ChunkBytes(Bytes()));
+      offset += ChunkBytes(Bytes());
+    }
+    Map();
+    std::memcpy(static_cast<std::byte*>(data) + offset, address_ + offset, Bytes() - offset);
+  }
+
  private:
   void Download() {
     if (!stale_on_host_) return;
-    Check(GetQueue().Commands().enqueueReadBuffer(Memory(), CL_FALSE, 0, Bytes(), address_, nullptr,
-                                                  GetQueue().NextEvent()),
-          "downloading a tensor");
+    const auto read = [&](size_t offset, size_t bytes, cl::Event* event) {
+      Check(GetQueue().Commands().enqueueReadBuffer(Memory(), CL_FALSE, offset, bytes, address_ + offset,
+                                                    nullptr, event),
+            "downloading a tensor");
+    };
+    const size_t step = downloads_in_chunks_ ? ChunkBytes(Bytes()) : Bytes();
+    size_t offset = 0;
+    chunks_.clear();
+    for (; offset + step < Bytes(); offset += step) {
+      read(offset, step, &chunks_.emplace_back());
+      if (cl::Event* const checked = GetQueue().NextEvent()) *checked = chunks_.back();
+    }
+    read(offset, Bytes() - offset, GetQueue().NextEvent());
     stale_on_host_ = false;
   }
 
   cl::Buffer pinned_;
-  void* address_;
+  std::byte* address_;
+  // Of the download that is under way, all but the last.
+  std::vector<cl::Event> chunks_;
+  bool downloads_in_chunks_ = false;
   bool stale_on_device_ = false;
   bool stale_on_host_ = false;
   bool mapped_since_written_ = true;
@@ -150,6 +201,16 @@ void DeviceBuffer::Write(size_t offset, const void* data, size_t bytes) {
 }
 
 void* DeviceBuffer::Map() { Fail("the host cannot map memory that is only for the device"); }
+
+void DeviceBuffer::CopyFrom(const void* data) {
+  std::memcpy(Map(), data, bytes_);
+  Unmap();
+}
+
+void DeviceBuffer::CopyTo(void* data) {
+  std::memcpy(data, Map(), bytes_);
+  Unmap();
+}
 
 std::unique_ptr<Allocator> MakeDeviceAllocator(std::shared_ptr<Queue> queue, const Options& options) {
   const bool mapped = options.transfer == Transfer::kAuto ? queue->GetDevice().Info().shares_host_memory

@@ -56,6 +56,11 @@ class DeviceBuffer {
   virtual void* Map();
   virtual void Unmap() {}
 
+  // Map, a copy of all Bytes, and Unmap; but a buffer that is itself copied may overlap the two. For CopyFrom
+  // the queue must have waited since the buffer was made or last used.
+  virtual void CopyFrom(const void* data);
+  virtual void CopyTo(void* data);
+
  protected:
   Queue& GetQueue() const { return *queue_; }
 

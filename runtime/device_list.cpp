@@ -16,11 +16,26 @@ bool Mentions(std::string_view text, std::string_view lower_word) {
   return ToLower(text).find(lower_word) != std::string::npos;
 }
 
+// A driver may list the extension and emulate it, as Mesa does for signed bytes on Adreno.
+bool AcceleratesSignedDots(const cl::Device& device, const DeviceInfo& info) {
+  cl_device_integer_dot_product_acceleration_properties_khr properties{};
+  return info.Has("cl_khr_integer_dot_product") &&
+         clGetDeviceInfo(device(), CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR,
+                         sizeof properties, &properties, nullptr) == CL_SUCCESS &&
+         properties.signed_accelerated != CL_FALSE;
+}
+
 // NVIDIA lists no extension for its instructions: only the probe can tell.
-DotProduct DotProductOf(const DeviceInfo& info, const DeviceRow& row) {
+DotProduct DotProductOf(const cl::Device& device, const DeviceInfo& info, const DeviceRow& row) {
   if (row.takes_ptx) return DotProduct::kNvidia;
   if (info.Has("cl_arm_integer_dot_product_int8")) return DotProduct::kArm;
-  return info.Has("cl_khr_integer_dot_product") ? DotProduct::kKhronos : DotProduct::kNone;
+  return AcceleratesSignedDots(device, info) ? DotProduct::kKhronos : DotProduct::kNone;
+}
+
+Shuffle ShuffleOf(const DeviceInfo& info, const DeviceRow& row) {
+  if (row.takes_ptx) return Shuffle::kNvidia;
+  if (info.Has("cl_khr_subgroup_shuffle")) return Shuffle::kKhronos;
+  return info.Has("cl_intel_subgroups") ? Shuffle::kIntel : Shuffle::kNone;
 }
 
 DeviceProfile ProfileOf(const cl::Device& device, const DeviceInfo& info) {
@@ -43,8 +58,10 @@ DeviceProfile ProfileOf(const cl::Device& device, const DeviceInfo& info) {
       .float_vector_width = std::max(1, static_cast<int>(Query<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(device))),
       .has_fma = (floats & CL_FP_FMA) != 0,
       .has_exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
-      .dot_product = DotProductOf(info, row),
+      .dot_product = DotProductOf(device, info, row),
       .has_matrix_instructions = row.takes_ptx,
+      .shuffle = ShuffleOf(info, row),
+      .has_half = info.Has("cl_khr_fp16"),
       .has_long = !Mentions(Query<CL_DEVICE_PROFILE>(device), "embedded") || info.Has("cles_khr_int64"),
   };
 }

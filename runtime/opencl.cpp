@@ -135,6 +135,7 @@ CLFUSE_FORWARD(clRetainKernel, 1)
 CLFUSE_FORWARD(clRetainMemObject, 1)
 CLFUSE_FORWARD(clRetainProgram, 1)
 CLFUSE_FORWARD(clSetKernelArg, 4)
+CLFUSE_FORWARD(clWaitForEvents, 2)
 
 // Only sub-devices are counted, and a platform older than 1.2 lacks these.
 cl_int clRetainDevice(cl_device_id /*device*/) { return CL_SUCCESS; }

@@ -24,6 +24,15 @@ cl_command_queue CreateQueue(const Device& device, QueuePriority wanted, bool pr
   return clCreateCommandQueue(device.Context()(), device.Handle()(), flags, status);
 }
 
+// clFinish has no code for a command that was aborted, and the commands after that one may well succeed.
+void RequireNoneFailed(const std::vector<cl::Event>& events) {
+  for (const cl::Event& event : events) {
+    if (event() != nullptr)
+      Check(std::min(Query<CL_EVENT_COMMAND_EXECUTION_STATUS>(event), CL_SUCCESS),
+            "running a kernel or a transfer");
+  }
+}
+
 }  // namespace
 
 Queue::Queue(std::shared_ptr<Device> device, const Options& options)
@@ -56,12 +65,17 @@ void Queue::Wait() {
     Check(status, "waiting for the device");
     busy_ = false;
   }
-  // clFinish has no code for a command that was aborted, and the commands after that one may well succeed.
-  for (const cl::Event& event : events) {
-    if (event() != nullptr)
-      Check(std::min(Query<CL_EVENT_COMMAND_EXECUTION_STATUS>(event), CL_SUCCESS),
-            "running a kernel or a transfer");
-  }
+  RequireNoneFailed(events);
+}
+
+void Queue::WaitUntil(const cl::Event& milestone) try {
+  if (IsForkedChild()) Fail("{}", kForkAdvice);
+  Check(milestone.wait(), "waiting for the device");
+  RequireNoneFailed(unchecked_events_);
+} catch (const Error&) {
+  Drain();
+  unchecked_events_.clear();
+  throw;
 }
 
 void Queue::Drain() noexcept {

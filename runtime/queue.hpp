@@ -37,6 +37,8 @@ class Queue {
   // Returns when every command has finished, and throws if one has failed. An idle queue costs no OpenCL
   // call.
   void Wait();
+  // The same, as far as the command whose event this is.
+  void WaitUntil(const cl::Event& milestone);
   // Wait for destructors and failures, which have no one to tell of another error.
   void Drain() noexcept;
 

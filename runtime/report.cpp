@@ -76,6 +76,7 @@ Json SubgraphJson(const Report::Subgraph& subgraph) {
 std::string ToJson(const Report& report) {
   Json json = {{"version", kReportVersion},
                {"device", report.device ? DeviceJson(*report.device) : Json()},
+               {"features", report.features},
                {"declined", Json::array()},
                {"subgraphs", Json::array()},
                {"programs_from_source", report.programs_from_source},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -40,6 +41,8 @@ struct Report {
 
   std::optional<DeviceInfo> device;
   std::string no_device_reason;
+  // What is known of each optional feature that the device claims.
+  std::map<std::string, std::string> features;
   std::vector<DeclinedLayer> declined;
   std::vector<Subgraph> subgraphs;
   size_t programs_from_source = 0;

@@ -1,7 +1,6 @@
 #include "session/instance.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "session/large_stack.hpp"
 #include "support/log.hpp"
@@ -110,18 +109,13 @@ std::vector<LaunchTime> Instance::Run(std::span<const HostInput> inputs,
   const auto lock = model_->LockQueue();
   if (staging_.owned.empty()) staging_ = AllocateTensors(Allocator::Usage::kTransfer);
 
+  model_->queue_->Wait();
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].bytes == 0) continue;
-    DeviceBuffer& buffer = *staging_.owned[i];
-    std::memcpy(buffer.Map(), inputs[i].data, inputs[i].bytes);
-    buffer.Unmap();
+    if (inputs[i].bytes > 0) staging_.owned[i]->CopyFrom(inputs[i].data);
   }
   std::vector<LaunchTime> times = Enqueue(InputsOf(staging_), OutputsOf(staging_));
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (outputs[i].bytes == 0) continue;
-    DeviceBuffer& buffer = *staging_.owned[inputs.size() + i];
-    std::memcpy(outputs[i].data, buffer.Map(), outputs[i].bytes);
-    buffer.Unmap();
+    if (outputs[i].bytes > 0) staging_.owned[inputs.size() + i]->CopyTo(outputs[i].data);
   }
   return times;
 }

@@ -4,7 +4,6 @@
 
 #include "compiler/compile.hpp"
 #include "session/large_stack.hpp"
-#include "session/probe.hpp"
 #include "support/log.hpp"
 #include "tuning/tuner.hpp"
 
@@ -20,6 +19,8 @@ Model::Model(std::shared_ptr<Device> device, Options options, const MemoryReques
       device_(std::move(device)),
       programs_(device_, options_),
       tuner_(std::make_unique<Tuner>(device_, options_)),
+      probed_(device_, ProfileAs(device_->Info().profile, options_.device_family), programs_.Cache(),
+              options_),
       queue_(std::make_shared<Queue>(device_, options_)),
       memory_(std::make_shared<ModelMemory>(queue_, options_, memory)),
       arena_(memory_->GetAllocator()) {}
@@ -29,20 +30,22 @@ Model::~Model() {
 }
 
 Plan Model::CompileAndBuild(const ir::Graph& graph) {
-  if (!profile_)
-    profile_ = ProbeInstructions(device_, ProfileAs(device_->Info().profile, options_.device_family),
-                                 programs_.Cache());
-  DeviceProfile profile = *profile_;
+  // The compiler's own schedules wait for only the probes that they need.
+  if (tuner_->MayOverrule()) probed_.ConfirmAll();
+  int max_group_size = probed_.Profile().max_group_size;
   while (true) {
+    DeviceProfile profile = probed_.Profile();
+    profile.max_group_size = max_group_size;
     Plan plan =
         tuner_->Compile(graph, profile, {.fast_math = options_.AllowsFastMath(), .fuse = options_.fusion});
+    if (!probed_.Confirm(plan)) continue;
     programs_.Build(plan);
     const std::optional<size_t> limit = programs_.ExceededGroupLimit(plan);
     if (!limit) return plan;
     if (*limit == 0 || *limit >= static_cast<size_t>(profile.max_group_size)) {
       Fail("a kernel needs larger groups than the {} that the driver allows it", *limit);
     }
-    profile.max_group_size = static_cast<int>(std::bit_floor(*limit));
+    max_group_size = static_cast<int>(std::bit_floor(*limit));
     Log(LogLevel::kInfo, "the driver allows a kernel groups of only {}: compiling again", *limit);
   }
 }
@@ -83,6 +86,7 @@ void Model::RemoveFromReport(size_t key) {
 void Model::UpdateReport() {
   if (options_.report_file.empty()) return;
   Report report{.device = device_->Info(),
+                .features = probed_.States(),
                 .programs_from_source = programs_.BuiltFromSource(),
                 .programs_from_cache = programs_.BuiltFromBinary(),
                 .kernels_from_source = programs_.KernelsFromSource(),

@@ -3,7 +3,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <vector>
 
 #include "compiler/ir/graph.hpp"
@@ -11,6 +10,7 @@
 #include "runtime/programs.hpp"
 #include "runtime/report.hpp"
 #include "runtime/weight_store.hpp"
+#include "session/probe.hpp"
 #include "session/shared_arena.hpp"
 
 namespace clfuse {
@@ -57,8 +57,7 @@ class Model {
   std::mutex load_mutex_;
   Programs programs_;
   std::unique_ptr<Tuner> tuner_;
-  // With the instructions that the probe has confirmed, before the first plan.
-  std::optional<DeviceProfile> profile_;
+  ProbedProfile probed_;
 
   std::recursive_mutex queue_mutex_;
   const std::shared_ptr<Queue> queue_;

@@ -1,110 +1,117 @@
 #include "session/probe.hpp"
 
 #include <algorithm>
-#include <array>
-#include <map>
 #include <mutex>
+#include <random>
 
 #include "compiler/compile.hpp"
-#include "runtime/executable.hpp"
+#include "compiler/ir/scalar.hpp"
+#include "runtime/programs.hpp"
+#include "session/known_answer.hpp"
 #include "support/error.hpp"
-#include "support/half.hpp"
 #include "support/log.hpp"
 
 namespace clfuse {
 namespace {
 
-constexpr int kProbeSize = 32;
-constexpr int kProbeElements = kProbeSize * kProbeSize;
-
-// Whole numbers of either sign: all bytes but a few, or small floats.
-int ProbeValue(int operand, int place, ir::DataType type) {
-  const int count = type == ir::DataType::kS8 ? 251 : 23;
-  return (place * 37 + operand * 101) % count - count / 2;
-}
-
-void WriteOperand(int operand, ir::DataType type, void* data) {
-  for (int place = 0; place < kProbeElements; ++place) {
-    const int value = ProbeValue(operand, place, type);
-    if (type == ir::DataType::kS8) static_cast<int8_t*>(data)[place] = static_cast<int8_t>(value);
-    if (type == ir::DataType::kF16)
-      static_cast<uint16_t*>(data)[place] = FloatToHalf(static_cast<float>(value));
-    if (type == ir::DataType::kF32) static_cast<float*>(data)[place] = static_cast<float>(value);
-  }
-}
-
-bool IsTheProduct(const int32_t* got, ir::DataType type) {
-  for (int place = 0; place < kProbeElements; ++place) {
-    int expected = 0;
-    for (int term = 0; term < kProbeSize; ++term) {
-      expected += ProbeValue(0, place / kProbeSize * kProbeSize + term, type) *
-                  ProbeValue(1, place % kProbeSize * kProbeSize + term, type);
+// Any byte, or whole numbers so small that a probe's sums are exact in any order, even in halves.
+TensorBytes ProbeInputs(const ir::Graph& graph) {
+  std::minstd_rand random;
+  TensorBytes inputs;
+  for (const int input : graph.Inputs()) {
+    const ir::TensorNode& node = graph.Tensors()[static_cast<size_t>(input)];
+    const int64_t count = ir::ElementCount(node.shape);
+    const int64_t values = node.type == ir::DataType::kS8 ? 256 : 15;
+    std::vector<std::byte>& elements = inputs.emplace_back(BytesOf(node.type, count));
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t value = static_cast<int64_t>(random()) % values - values / 2;
+      ir::WriteElement(elements.data(), node.type, i, {value, static_cast<float>(value)});
     }
-    if (got[place] != expected) return false;
   }
-  return true;
+  return inputs;
 }
 
-ir::Graph ProbeGraph(ir::DataType type) {
-  const ir::Shape shape{kProbeSize, kProbeSize};
+ir::Graph ProductProbe(ir::DataType operands, ir::DataType result) {
+  constexpr int kSize = 32;
+  const ir::Shape shape{kSize, kSize};
   ir::Graph graph;
-  const ir::Tensor left = graph.AddInput(shape, type);
-  const ir::Tensor right = graph.AddInput(shape, type);
+  const ir::Tensor left = graph.AddInput(shape, operands);
+  const ir::Tensor right = graph.AddInput(shape, operands);
   const ir::Tensor product = graph.AddContraction(
-      shape, {kProbeSize},
+      shape, {kSize},
       [&](const ir::Index& at, const ir::Index& tap) {
         return left({at[0], tap[0]});
       },
       [&](const ir::Index& at, const ir::Index& tap) {
         return right({at[1], tap[0]});
       },
-      type);
-  // The second term is zero. With it, the kernel converts halves as real ones do.
-  graph.AddOutput(graph.AddMap(shape, ir::DataType::kS32, [&](const ir::Index& at) {
-    return product(at) + (RoundToHalf(left(at) + 0.0F) - left(at));
-  }));
+      operands);
+  // The second term is exact. With it, the kernel converts halves as real ones do, and has sums to round.
+  graph.AddOutput(graph.AddMap(
+      shape, result, [&](const ir::Index& at) { return product(at) + RoundToHalf(left(at) * 0.3125F); }));
   return graph;
 }
 
-class InstructionChooser : public ScheduleChooser {
+// Rows so few and so long that the work-items of a group share each sum.
+ir::Graph SumProbe() {
+  ir::Graph graph;
+  const ir::Tensor rows = graph.AddInput({2, 1024}, ir::DataType::kF32);
+  graph.AddOutput(
+      graph.AddReduction(ir::Reducer::kSum, {2}, {1024}, [&](const ir::Index& at, const ir::Index& tap) {
+        return rows({at[0], tap[0]});
+      }));
+  return graph;
+}
+
+std::vector<ir::Graph> ProbesOf(Feature feature) {
+  using enum ir::DataType;
+  switch (feature) {
+    case Feature::kDot:
+      return {ProductProbe(kS8, kF32)};
+    case Feature::kMma:
+      return {ProductProbe(kF16, kF32), ProductProbe(kF32, kF32)};
+    case Feature::kShuffle:
+      return {SumProbe()};
+    case Feature::kHalf:
+      break;
+  }
+  return {ProductProbe(kF16, kF16)};
+}
+
+// Takes the first schedule that uses a feature.
+class FeatureChooser : public ScheduleChooser {
  public:
-  explicit InstructionChooser(Instruction instruction) : instruction_(instruction) {}
+  explicit FeatureChooser(Feature feature) : feature_(feature) {}
 
   size_t Choose(const ScheduleChoice& choice) override {
-    const auto found = std::ranges::find_if(choice.candidates, [&](const Candidate& candidate) {
-      return TileOf(candidate) != nullptr && TileOf(candidate)->instruction == instruction_;
-    });
-    if (found == choice.candidates.end()) Fail("no schedule uses them");
-    return static_cast<size_t>(found - choice.candidates.begin());
+    for (size_t i = 0; i < choice.candidates.size(); ++i) {
+      if (Uses(choice.trial(i), feature_)) return i;
+    }
+    return 0;
   }
 
  private:
-  Instruction instruction_;
+  Feature feature_;
 };
 
-// Says what is wrong with the instructions, or "". Throws for trouble that may pass, such as a lack of
-// memory.
-std::string RunProbe(const std::shared_ptr<Device>& device, const Plan& plan, ir::DataType type) try {
-  const Options options{.cache = false};
-  Programs programs(device, options);
-  programs.Build(plan);
-
-  const auto queue = std::make_shared<Queue>(device, options);
-  const std::unique_ptr<Allocator> allocator = MakeDeviceAllocator(queue, options);
-  const auto allocate = [&](size_t block) {
-    return allocator->Allocate(plan.blocks[block].bytes, Allocator::Usage::kTransfer);
-  };
-  const std::array operands{allocate(plan.inputs[0]), allocate(plan.inputs[1])};
-  const std::unique_ptr<DeviceBuffer> product = allocate(plan.outputs[0]);
-  for (size_t i = 0; i < operands.size(); ++i) {
-    WriteOperand(static_cast<int>(i), type, operands.at(i)->Map());
-    operands.at(i)->Unmap();
+// With no other feature, whose fault would count against this one.
+Plan CompileProbe(const ir::Graph& graph, DeviceProfile profile, Feature feature) {
+  if (feature == Feature::kShuffle && profile.Row().runs_groups_serially)
+    profile = ProfileAs(profile, NameOf(DeviceFamily::kOtherGpu));
+  for (const Feature other : kFeatures) {
+    if (other != feature) SwitchOff(profile, other);
   }
-  Executable(plan, programs, queue, *allocator, options)
-      .Run(std::array{operands[0].get(), operands[1].get()}, std::array{product.get()});
-  const bool right = IsTheProduct(static_cast<const int32_t*>(product->Map()), type);
-  product->Unmap();
-  return right ? "" : "the answer is wrong";
+  FeatureChooser chooser(feature);
+  Plan plan = Compile(graph, profile, {.fast_math = true, .chooser = &chooser});
+  if (!Uses(plan, feature)) Fail("no schedule uses it");
+  plan.build_options += " -DCLFUSE_PROBE";  // for scripts/offline-gpu
+  return plan;
+}
+
+// Says what is wrong, or "". Throws for trouble that may pass, such as a lack of memory.
+std::string RunProbe(const std::shared_ptr<Device>& device, const ir::Graph& graph, const Plan& plan) try {
+  const TensorBytes inputs = ProbeInputs(graph);
+  return RunOnce(device, plan, inputs) == InterpretOnce(graph, inputs) ? "" : "the answer is wrong";
 } catch (const BuildError& error) {
   return error.what();
 }
@@ -116,18 +123,18 @@ Digest ProbeKey(const DeviceInfo& device, const Plan& plan) {
   return BuildKey(device, plan.build_options, source);
 }
 
-// Throws the reason unless the instructions work.
-void RequireWorking(const std::shared_ptr<Device>& device, const Plan& plan, ir::DataType type,
+// Throws the reason unless the plan computes the graph.
+void RequireWorking(const std::shared_ptr<Device>& device, const ir::Graph& graph, const Plan& plan,
                     ProgramCache& cache) {
   static std::mutex mutex;
   static auto* const verdicts = new std::map<Digest, bool>;
   const std::lock_guard lock(mutex);
 
   const Digest key = ProbeKey(device->Info(), plan);
-  std::string fault = "they have failed on this driver before";
+  std::string fault = "it has failed on this driver before";
   if (const std::optional<bool> stored = cache.FindVerdict(key)) (*verdicts)[key] = *stored;
   if (!verdicts->contains(key)) {
-    fault = RunProbe(device, plan, type);
+    fault = RunProbe(device, graph, plan);
     (*verdicts)[key] = fault.empty();
   }
   cache.AddVerdict(key, verdicts->at(key));
@@ -136,28 +143,53 @@ void RequireWorking(const std::shared_ptr<Device>& device, const Plan& plan, ir:
 
 }  // namespace
 
-DeviceProfile ProbeInstructions(const std::shared_ptr<Device>& device, DeviceProfile profile,
+ProbedProfile::ProbedProfile(std::shared_ptr<Device> device, const DeviceProfile& claimed,
+                             ProgramCache& cache, const Options& options)
+    : device_(std::move(device)), profile_(claimed), cache_(cache) {
+  for (const Feature feature : kFeatures) {
+    if (!Offers(claimed, feature)) continue;
+    const bool disabled = IsDisabled(options, feature);
+    states_[feature] = disabled ? State::kDisabled : State::kUntried;
+    if (disabled) SwitchOff(profile_, feature);
+  }
+}
+
+bool ProbedProfile::Confirm(Feature feature) {
+  const auto state = states_.find(feature);
+  if (state == states_.end() || state->second != State::kUntried) return true;
+  try {
+    for (const ir::Graph& graph : ProbesOf(feature))
+      RequireWorking(device_, graph, CompileProbe(graph, profile_, feature), cache_);
+    state->second = State::kWorks;
+  } catch (const Error& error) {
+    Log(LogLevel::kInfo, "not using the device's feature \"{}\": {}", NameOf(feature), error.what());
+    state->second = State::kFails;
+    SwitchOff(profile_, feature);
+  }
+  return state->second == State::kWorks;
+}
+
+bool ProbedProfile::Confirm(const Plan& plan) {
+  return std::ranges::all_of(kFeatures, [&](Feature one) { return !Uses(plan, one) || Confirm(one); });
+}
+
+void ProbedProfile::ConfirmAll() {
+  for (const Feature feature : kFeatures) Confirm(feature);
+}
+
+std::map<std::string, std::string> ProbedProfile::States() const {
+  constexpr std::array kWords{"untried", "works", "fails", "disabled"};
+  std::map<std::string, std::string> states;
+  for (const auto& [feature, state] : states_)
+    states.emplace(NameOf(feature), kWords.at(static_cast<size_t>(state)));
+  return states;
+}
+
+DeviceProfile ProbeInstructions(const std::shared_ptr<Device>& device, const DeviceProfile& profile,
                                 ProgramCache& cache) {
-  const auto works = [&](Instruction instruction, ir::DataType type) {
-    try {
-      InstructionChooser chooser(instruction);
-      Plan plan = Compile(ProbeGraph(type), profile, {.fast_math = true, .chooser = &chooser});
-      plan.build_options += " -DCLFUSE_PROBE";  // for scripts/offline-gpu
-      RequireWorking(device, plan, type, cache);
-      return true;
-    } catch (const Error& error) {
-      Log(LogLevel::kInfo, "not using the device's {} instructions for {}: {}",
-          instruction == Instruction::kDot ? "dot" : "matrix", NameOf(type), error.what());
-      return false;
-    }
-  };
-  const bool has_dots =
-      profile.dot_product != DotProduct::kNone && profile.dot_product != DotProduct::kPortable;
-  if (has_dots && !works(Instruction::kDot, ir::DataType::kS8)) profile.dot_product = DotProduct::kNone;
-  profile.has_matrix_instructions = profile.has_matrix_instructions &&
-                                    works(Instruction::kMma, ir::DataType::kF16) &&
-                                    works(Instruction::kMma, ir::DataType::kF32);
-  return profile;
+  ProbedProfile probed(device, profile, cache);
+  probed.ConfirmAll();
+  return probed.Profile();
 }
 
 }  // namespace clfuse

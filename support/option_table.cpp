@@ -41,6 +41,12 @@ constexpr OptionSpec kOptionTable[] = {
     {"ReportFile", "CLFUSE_REPORT_FILE", &Options::report_file, "Where each load writes its JSON report."},
     {"TuningLog", "CLFUSE_TUNING_LOG", &Options::tuning_log,
      "A file to which the tuner adds the time of every schedule that it tries."},
+    {.name = "DisabledFeatures",
+     .variable = "CLFUSE_DISABLED_FEATURES",
+     .field = &Options::disabled_features,
+     .meaning = "The device's optional features that no kernel may use, parted by commas.",
+     .words = "dot mma shuffle half all",
+     .is_list = true},
 
     {"Transfer", "CLFUSE_TRANSFER", &Options::transfer,
      "How inputs and outputs reach the device. `auto` maps them where memory is shared, and stages them "

@@ -23,12 +23,15 @@ bool IsOneOf(std::string_view words, std::string_view word) {
   return std::ranges::count(Split(words, ' '), word) > 0;
 }
 
-// The place of the only one of `words` that begins as typed, as "warning" does for "WARN".
+// The place of the only one of `words` that begins as typed, as "warning" does for "WARN". Those that extend
+// an earlier match, as "mali-valhall" does "mali", do not count.
 std::optional<size_t> MatchWord(const std::vector<std::string_view>& words, std::string_view typed) {
   const std::string start = ToLower(Trim(typed));
   const auto matches = [&](std::string_view word) { return word.starts_with(start); };
-  if (std::ranges::count_if(words, matches) != 1) return std::nullopt;
-  return std::ranges::find_if(words, matches) - words.begin();
+  const auto first = std::ranges::find_if(words, matches);
+  const auto rivals = [&](std::string_view word) { return matches(word) && !word.starts_with(*first); };
+  if (first == words.end() || std::ranges::any_of(words, rivals)) return std::nullopt;
+  return first - words.begin();
 }
 
 // Each of these returns what the value should have been, or "" once it is stored.
@@ -49,10 +52,27 @@ std::string Store(int& field, const OptionSpec& spec, const OptionValue& value) 
   return "";
 }
 
+std::string StoreList(std::string& field, const OptionSpec& spec, std::string text) {
+  const std::vector<std::string_view> words = Split(spec.words, ' ');
+  std::ranges::replace(text, ' ', ',');
+  std::vector<std::string> listed;
+  for (const std::string_view typed : Split(text, ',')) {
+    if (Trim(typed).empty()) continue;
+    const std::optional<size_t> word = MatchWord(words, typed);
+    if (!word) return fmt::format("any of: {}", spec.words);
+    listed.emplace_back(words[*word]);
+  }
+  field = Join(listed, ",");
+  return "";
+}
+
 template <typename EnumOrString>
 std::string Store(EnumOrString& field, const OptionSpec& spec, const OptionValue& value) {
   const auto* text = std::get_if<std::string>(&value);
   if (text == nullptr) return "a string";
+  if constexpr (!std::is_enum_v<EnumOrString>) {
+    if (spec.is_list) return StoreList(field, spec, *text);
+  }
   const std::vector<std::string_view> words = Split(spec.words, ' ');
   const std::optional<size_t> word = MatchWord(words, *text);
   if (!spec.words.empty() && !word) return fmt::format("one of: {}", spec.words);

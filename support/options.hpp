@@ -37,6 +37,8 @@ struct Options {
   int flush_interval = 0;
   std::string report_file;
   std::string tuning_log;
+  // Whole words, parted by commas.
+  std::string disabled_features;
 
   Transfer transfer = Transfer::kAuto;
   int kernels_per_program = 16;
@@ -61,6 +63,8 @@ struct OptionSpec {
   // The range of an int.
   int least = 0;
   int most = INT32_MAX;
+  // Whether the value is any number of the words, parted by commas or spaces.
+  bool is_list = false;
 };
 
 using OptionValue = std::variant<bool, int64_t, double, std::string>;

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "compiler/schedule/schedule_text.hpp"
+#include "runtime/features.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -38,9 +39,13 @@ std::string TuningPath(const Options& options) {
 // Results hold only for the candidates and the arithmetic that they were measured with.
 std::string TunedDeviceName(const DeviceInfo& device, const Options& options) {
   std::string name = OneLine(device.name);
-  const DeviceFamily family = ProfileAs(device.profile, options.device_family).family;
-  if (family != device.profile.family) name += fmt::format(" as {}", NameOf(family));
+  const DeviceProfile profile = ProfileAs(device.profile, options.device_family);
+  if (profile.family != device.profile.family) name += fmt::format(" as {}", NameOf(profile.family));
   if (options.AllowsFastMath()) name += " with fast math";
+  for (const Feature feature : kFeatures) {
+    if (Offers(profile, feature) && IsDisabled(options, feature))
+      name += fmt::format(" without {}", NameOf(feature));
+  }
   return name;
 }
 
@@ -91,7 +96,7 @@ Plan Tuner::Compile(const ir::Graph& graph, const DeviceProfile& profile, Compil
     to_tune_ = tuned_now_ + keys.size();
   }
   // Without a chooser the compiler need not name its choices.
-  options.chooser = options_.tuning_level > 0 || !stored_.empty() ? this : nullptr;
+  options.chooser = MayOverrule() ? this : nullptr;
   Plan plan = clfuse::Compile(graph, profile, options);
   if (!stored_.empty()) LogStoredResults();
   return plan;

@@ -22,6 +22,8 @@ class Tuner : public ScheduleChooser {
   // clfuse::Compile with this chooser. Logs its progress, and what became of the stored results.
   Plan Compile(const ir::Graph& graph, const DeviceProfile& profile, CompileOptions options);
 
+  // Whether it may take other schedules than the compiler's own.
+  bool MayOverrule() const { return options_.tuning_level > 0 || !stored_.empty(); }
   size_t Choose(const ScheduleChoice& choice) override;
 
   std::vector<TuningResult> ResultsInUse() const;

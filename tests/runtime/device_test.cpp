@@ -65,6 +65,29 @@ TEST_CASE("the embedded profile has 64-bit integers only by its extension") {
   CHECK(!ListDevices().at(0).profile.has_long);
 }
 
+TEST_CASE("optional features follow the extensions, and a dot product that is emulated is none") {
+  TestDriver driver("adreno");
+  const auto profile_with = [&](const std::string& extensions) {
+    driver.SetInfo(CL_DEVICE_EXTENSIONS, extensions);
+    return ListDevices().at(0).profile;
+  };
+  CHECK(profile_with("cl_intel_subgroups cl_khr_subgroup_shuffle").shuffle == Shuffle::kKhronos);
+  CHECK(profile_with("cl_intel_subgroups").shuffle == Shuffle::kIntel);
+  CHECK(profile_with("cl_khr_subgroups").shuffle == Shuffle::kNone);
+  CHECK(profile_with("cl_khr_fp16").has_half);
+  CHECK_FALSE(profile_with("cl_khr_fp64").has_half);
+
+  CHECK(profile_with("cl_khr_integer_dot_product").dot_product == DotProduct::kNone);
+  for (const bool accelerated : {false, true}) {
+    const cl_device_integer_dot_product_acceleration_properties_khr properties{accelerated, 1, 1, 1, 1, 1};
+    // SetInfo adds the last byte, which is zero.
+    driver.SetInfo(CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR,
+                   std::string(reinterpret_cast<const char*>(&properties), sizeof properties - 1));
+    CHECK(ListDevices().at(0).profile.dot_product ==
+          (accelerated ? DotProduct::kKhronos : DotProduct::kNone));
+  }
+}
+
 TEST_CASE("a driver without a device is told apart from a bad selector") {
   TestDriver driver;
   const auto broken_step = [](const char* selector) -> std::optional<NoDevice::Step> {

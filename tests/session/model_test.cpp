@@ -44,6 +44,33 @@ TEST_CASE("a steady run from the host's memory waits once, and neither allocates
   }
 }
 
+TEST_CASE("a large tensor reaches a discrete GPU and returns in chunks, and a failure leaves it as it was") {
+  constexpr int kLength = 400'001;
+  TestDriver driver("discrete");
+  const auto instance = LoadNeighbours(OpenModel(), kLength);
+  CHECK(ComputesNeighbours(*instance));
+  driver.ResetCounts();
+  CHECK(ComputesNeighbours(*instance, 7));
+  CHECK(driver.calls("clEnqueueWriteBuffer") == 3);
+  CHECK(driver.calls("clEnqueueReadBuffer") == 3);
+  CHECK(driver.calls("clWaitForEvents") == 2);
+  CHECK(driver.copied_bytes() == 2 * kLength * sizeof(int32_t));
+
+  constexpr int kOutOfResources = -5;
+  std::vector<int32_t> values(kLength, 1);
+  driver.KillLaunch(kOutOfResources);
+  CHECK_THROWS(instance->Run(std::array{HostInput{values.data(), kLength * sizeof(int32_t)}},
+                             std::array{HostOutput{values.data(), kLength * sizeof(int32_t)}}));
+  CHECK(std::ranges::count(values, 1) == kLength);
+  int32_t first = 10;
+  for (const char* call : {"clEnqueueWriteBuffer", "clFlush", "clEnqueueReadBuffer", "clWaitForEvents"}) {
+    driver.Fail(call, kOutOfResources, 1);
+    CHECK_THROWS(ComputesNeighbours(*instance, ++first));
+    CHECK(ComputesNeighbours(*instance, ++first));
+  }
+  CHECK(driver.violations() == "");
+}
+
 TEST_CASE("a run refuses tensors of another size or number") {
   const auto instance = LoadNeighbours(OpenModel(), 5);
   std::array<int32_t, 5> values{};

@@ -2,9 +2,12 @@
 
 #include <doctest/doctest.h>
 
+#include <nlohmann/json.hpp>
+
 #include "runtime/opencl.hpp"
 #include "support/log.hpp"
 #include "tests/driver/test_driver.hpp"
+#include "tests/session/sample_model.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace clfuse::test {
@@ -24,6 +27,7 @@ class FalseNvidia {
     DeviceProfile claimed = device->Info().profile;
     REQUIRE(claimed.dot_product == DotProduct::kNvidia);
     claimed.has_matrix_instructions = with_matrix;
+    claimed.shuffle = Shuffle::kNone;
     return ProbeInstructions(device, claimed, cache);
   }
 
@@ -63,6 +67,33 @@ TEST_CASE("an instruction is kept only if it gives the right answer") {
     SetLogLevel(LogLevel::kWarning);
     CHECK(Occurrences(log.Text(), "the answer is wrong") == (right ? 0 : 1));
   }
+}
+
+// What the report says of the dot product after a load of one product of `type`.
+std::string DotsAfterLoading(ir::DataType type, Options options = {}) {
+  const ScratchFolder folder;
+  options.report_file = folder / "report";
+  ir::Graph graph;
+  const ir::Tensor x = graph.AddInput({32, 32}, type);
+  const auto row = [&](size_t axis) {
+    return [&x, axis](const ir::Index& at, const ir::Index& tap) { return x({at[axis], tap[0]}); };
+  };
+  graph.AddOutput(graph.AddContraction(x.shape, {32}, row(0), row(1), type));
+  const std::shared_ptr<Model> model = OpenModel(options);
+  const Instance instance(model, graph);
+  model->Save();
+  return nlohmann::json::parse(ReadFile(options.report_file))["features"]["dot"];
+}
+
+TEST_CASE("a feature is probed only for a plan that uses it, and never when it is disabled") {
+  TestDriver driver("mali");
+  driver.SetInfo(CL_DEVICE_EXTENSIONS, std::string("cl_arm_integer_dot_product_int8"));
+  driver.SetInfo(CL_DRIVER_VERSION, std::string("has no arm_dot"));
+  CHECK(DotsAfterLoading(ir::DataType::kF32) == "untried");
+  CHECK(DotsAfterLoading(ir::DataType::kS8, {.disabled_features = "half,dot"}) == "disabled");
+  CHECK(driver.calls("clCreateProgramWithSource") == 2);
+  CHECK(DotsAfterLoading(ir::DataType::kS8) == "fails");
+  CHECK(driver.calls("clCreateProgramWithSource") == 4);
 }
 
 TEST_CASE("a verdict is kept in the cache folder, but not one that passing trouble caused") {

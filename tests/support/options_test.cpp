@@ -109,6 +109,25 @@ TEST_CASE("the cache folder follows the option, then XDG, then the home") {
   CHECK(CacheFolder({.cache_dir = "~/kernels"}) == "/home/someone/kernels");
 }
 
+TEST_CASE("a list takes its words in any case, and one bad word spoils it") {
+  Options options;
+  SetOption(options, "disabled_features", " HALF, dot shuf\r\n");
+  CHECK(options.disabled_features == "half,dot,shuffle");
+  CHECK_THROWS_WITH(SetOption(options, "disabled_features", "mma,fp16"),
+                    doctest::Contains("any of: dot mma shuffle half all"));
+  CHECK(options.disabled_features == "half,dot,shuffle");
+}
+
+TEST_CASE("a word is not made ambiguous by those that extend it") {
+  const OptionSpec spec{"Family", "FAMILY", &Options::device_family, "", "mali mali-bifrost mobile"};
+  Options options;
+  for (const auto& [typed, word] : {std::pair("mali", "mali"), {"mali-b", "mali-bifrost"}, {"MAL", "mali"}}) {
+    SetOption(options, spec, std::string(typed));
+    CHECK(options.device_family == word);
+  }
+  CHECK_THROWS(SetOption(options, spec, std::string("m")));
+}
+
 TEST_CASE("the reference page has the table's row for every option") {
   for (const OptionSpec& spec : OptionTable()) {
     const auto as_text = [&]<typename Type>(Type Options::*field) {
@@ -118,9 +137,10 @@ TEST_CASE("the reference page has the table's row for every option") {
         return fmt::format("{}", Options().*field);
       }
     };
-    const std::string row =
-        fmt::format("| `{}`<br>`{}` | {} | {}{} |", spec.name, spec.variable, std::visit(as_text, spec.field),
-                    spec.meaning, spec.words.empty() ? "" : fmt::format(" One of `{}`.", spec.words));
+    const std::string row = fmt::format(
+        "| `{}`<br>`{}` | {} | {}{} |", spec.name, spec.variable, std::visit(as_text, spec.field),
+        spec.meaning,
+        spec.words.empty() ? "" : fmt::format(" {} of `{}`.", spec.is_list ? "Any" : "One", spec.words));
     CHECK_MESSAGE(kOptions.find(row) != std::string::npos, "docs/options.md needs\n", row);
   }
 }

@@ -1,0 +1,60 @@
+#include "runtime/features.hpp"
+
+#include <algorithm>
+
+#include "support/text.hpp"
+
+namespace clfuse {
+
+std::string_view NameOf(Feature feature) {
+  constexpr std::array<std::string_view, kFeatures.size()> kNames{"dot", "mma", "shuffle", "half"};
+  return kNames.at(static_cast<size_t>(feature));
+}
+
+bool Offers(const DeviceProfile& profile, Feature feature) {
+  switch (feature) {
+    case Feature::kDot:
+      return profile.dot_product != DotProduct::kNone && profile.dot_product != DotProduct::kPortable;
+    case Feature::kMma:
+      return profile.has_matrix_instructions;
+    case Feature::kShuffle:
+      return profile.shuffle != Shuffle::kNone;
+    case Feature::kHalf:
+      break;
+  }
+  return profile.has_half;
+}
+
+bool Uses(const Plan& plan, Feature feature) {
+  switch (feature) {
+    case Feature::kDot:
+      return plan.uses_dot_product;
+    case Feature::kMma:
+      return plan.uses_matrix_instructions;
+    case Feature::kShuffle:
+      return [](const auto& any) {
+        if constexpr (requires { any.uses_shuffle; }) return any.uses_shuffle;
+        return false;
+      }(plan);
+    case Feature::kHalf:
+      break;
+  }
+  return [](const auto& any) {
+    if constexpr (requires { any.uses_half; }) return any.uses_half;
+    return false;
+  }(plan);
+}
+
+bool IsDisabled(const Options& options, Feature feature) {
+  return std::ranges::any_of(Split(options.disabled_features, ','),
+                             [&](std::string_view word) { return word == "all" || word == NameOf(feature); });
+}
+
+void SwitchOff(DeviceProfile& profile, Feature feature) {
+  if (feature == Feature::kDot) profile.dot_product = DotProduct::kNone;
+  if (feature == Feature::kMma) profile.has_matrix_instructions = false;
+  if (feature == Feature::kShuffle) profile.shuffle = Shuffle::kNone;
+  if (feature == Feature::kHalf) profile.has_half = false;
+}
+
+}  // namespace clfuse
