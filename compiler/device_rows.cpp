@@ -69,6 +69,7 @@ constexpr DeviceRow Mobile(DeviceFamily family, std::string_view name, std::arra
       .vectors_of_sums = 4,
       .unrolls_k = false,
       .has_fast_local_memory = false,
+      .copies_host_pointers = true,
   };
 }
 

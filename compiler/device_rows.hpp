@@ -69,6 +69,8 @@ struct DeviceRow {
   int vectors_to_tile_maps = 0;
   // Whether Winograd's form was measured to be faster.
   bool winograd_pays = false;
+  // Whether CL_MEM_USE_HOST_PTR makes a copy, although the memory is shared.
+  bool copies_host_pointers = false;
   // Whether kernels may hold PTX, for dp4a and mma.sync. The learned advisor was trained on such devices.
   bool takes_ptx = false;
 };

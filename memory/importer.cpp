@@ -62,7 +62,7 @@ std::unique_ptr<DeviceBuffer> Importer::Import(const Memory& memory, DeviceAcces
     if (route == Route::kStaged) break;
     try {
       std::unique_ptr<DeviceBuffer> buffer;
-      if (route == Route::kArm) buffer = ImportByArm(memory);
+      if (route == Route::kArm) buffer = ImportByArm(memory, access);
       if (route == Route::kKhronos) buffer = ImportByKhronos(memory);
       if (route == Route::kHostPointer) buffer = ImportByHostPointer(memory, access);
       LogRoute(memory->Source(), route);
@@ -75,7 +75,7 @@ std::unique_ptr<DeviceBuffer> Importer::Import(const Memory& memory, DeviceAcces
   return nullptr;
 }
 
-std::unique_ptr<DeviceBuffer> Importer::ImportByArm(const Memory& memory) {
+std::unique_ptr<DeviceBuffer> Importer::ImportByArm(const Memory& memory, DeviceAccess access) {
   const Device& device = queue_->GetDevice();
   const auto import =
       reinterpret_cast<decltype(&clImportMemoryARM)>(FindExtensionFunction("clImportMemoryARM"));
@@ -105,6 +105,9 @@ std::unique_ptr<DeviceBuffer> Importer::ImportByArm(const Memory& memory) {
     // The extension demands it unless the system is coherent, and no query tells whether it is.
     const cl_uint line = std::max<cl_uint>(Query<CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE>(device.Handle()), 64);
     if (reinterpret_cast<uintptr_t>(data) % line != 0) Fail("the address is not a multiple of {}", line);
+    // Caches are cleaned by whole lines, so a write by the CPU to what follows would race with the kernels'.
+    if (access != DeviceAccess::kRead && memory->Bytes() % line != 0)
+      Fail("an output of {} bytes shares its last cache line of {} with other data", memory->Bytes(), line);
     attempt(0, {CL_IMPORT_TYPE_ARM, CL_IMPORT_TYPE_HOST_ARM, 0});
   }
   Check(status, "importing memory");

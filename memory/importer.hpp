@@ -39,7 +39,7 @@ class Importer {
   // kReadWrite marks a block. Returns null if no route works, and then `refusals` says why.
   std::unique_ptr<DeviceBuffer> Import(const Memory& memory, DeviceAccess access, std::string& refusals);
   // These throw Error when the route does not work.
-  std::unique_ptr<DeviceBuffer> ImportByArm(const Memory& memory);
+  std::unique_ptr<DeviceBuffer> ImportByArm(const Memory& memory, DeviceAccess access);
   std::unique_ptr<DeviceBuffer> ImportByKhronos(const Memory& memory);
   std::unique_ptr<DeviceBuffer> ImportByHostPointer(const Memory& memory, DeviceAccess access);
   void* FindExtensionFunction(const char* name) const;

@@ -1,6 +1,18 @@
 #include "memory/route.hpp"
 
 namespace clfuse {
+namespace {
+
+// Elsewhere a host pointer is a copy too, and worse than a staged one: each import allocates device memory
+// and fills it. Mesa does so for every GPU whose driver cannot wrap the application's memory, and no query
+// tells.
+bool UsesHostPointersInPlace(const DeviceInfo& device) {
+  if (!device.shares_host_memory) return false;
+  return device.type == "cpu" ||
+         (device.platform != "rusticl" && !RecognizeGpu(device.name, device.vendor).copies_host_pointers);
+}
+
+}  // namespace
 
 std::vector<Route> RoutesFor(const DeviceInfo& device, MemorySource source, Transfer transfer) {
   if (source == MemorySource::kProtectedDmaBuf) {
@@ -13,8 +25,7 @@ std::vector<Route> RoutesFor(const DeviceInfo& device, MemorySource source, Tran
   if (source == MemorySource::kDmaBuf && device.Has("cl_khr_external_memory_dma_buf")) {
     routes.push_back(Route::kKhronos);
   }
-  // On a discrete GPU a host pointer is a copy too, and one that allocates device memory for every frame.
-  if (transfer == Transfer::kAuto ? device.shares_host_memory : transfer == Transfer::kMapped)
+  if (transfer == Transfer::kAuto ? UsesHostPointersInPlace(device) : transfer == Transfer::kMapped)
     routes.push_back(Route::kHostPointer);
   routes.push_back(Route::kStaged);
   return routes;

@@ -47,8 +47,8 @@ cl_int Reply(const std::string& answer, size_t capacity, void* value, size_t* by
 
 cl_int GetPlatformName(cl_platform_id platform, cl_platform_info query, size_t capacity, void* value,
                        size_t* bytes) {
-  if (query == CL_PLATFORM_NAME && Locked()->settings.cuda)
-    return Reply(BytesOf("NVIDIA CUDA"), capacity, value, bytes);
+  if (const std::string name = Locked()->settings.platform; query == CL_PLATFORM_NAME && !name.empty())
+    return Reply({name.c_str(), name.size() + 1}, capacity, value, bytes);
   return Pocl().clGetPlatformInfo(platform, query, capacity, value, bytes);
 }
 
@@ -225,7 +225,10 @@ Settings ParseTraits(std::string_view traits) {
     } else if (trait == "bad-clock") {
       settings.bad_clock = true;
     } else if (trait == "cuda") {
-      settings.cuda = true;
+      settings.platform = "NVIDIA CUDA";
+    } else if (trait == "rusticl") {
+      settings.platform = "rusticl";
+      MakeGpu(settings, "V3D 7.1", "Broadcom", 0x14E4);
     } else if (trait == "mali") {
       MakeGpu(settings, "Mali-G710 r0p0", "ARM", 0x13B5);
     } else if (trait == "adreno") {

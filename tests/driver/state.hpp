@@ -17,11 +17,12 @@ struct Settings {
   // Reported after PoCL's own.
   std::string extensions;
   std::string prelude;
+  // In place of PoCL's name.
+  std::string platform;
   bool old_arm = false;
   bool discrete = false;
   bool no_clock = false;
   bool bad_clock = false;
-  bool cuda = false;
 
   bool Has(std::string_view extension) const;
 

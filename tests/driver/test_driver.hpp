@@ -18,6 +18,7 @@
 // | no-clock     | refuses a queue that profiles, as rusticl does without GPU timestamps               |
 // | bad-clock    | accepts such a queue, and then has no times                                         |
 // | cuda         | is on the platform of NVIDIA's own driver                                           |
+// | rusticl      | is a GPU of no known family on Mesa's platform                                      |
 // | mali, adreno | is a GPU of that name and vendor                                                    |
 // | poor         | is an unknown vendor's embedded OpenCL 1.2 GPU: groups of 64, 1 KiB of local memory |
 // |              | and of arguments, allocations of 16 MiB, no optional arithmetic                     |
