@@ -73,7 +73,7 @@ std::vector<armnn::ITensorHandleFactory::FactoryId> Backend::GetHandleFactoryPre
 }
 
 void Backend::RegisterTensorHandleFactories(armnn::TensorHandleFactoryRegistry& registry) {
-  BeginDeclinedList();  // Every Optimize makes this call once, before it asks about any layer.
+  BeginOptimize();  // Every Optimize makes this call once, before it asks about any layer.
   registry.RegisterFactory(std::make_unique<TensorHandleFactory>(HandleFactoryId()));
 }
 
@@ -85,13 +85,22 @@ Backend::IWorkloadFactoryPtr Backend::CreateWorkloadFactory(armnn::TensorHandleF
   const MemoryRequest memory =
       MakeMemoryRequest(runtime->allocator, static_cast<armnn::MemorySource>(input_flags),
                         static_cast<armnn::MemorySource>(output_flags));
-  auto model =
-      std::make_shared<Model>(runtime->choice.device, ResolveOptions(runtime->options, options), memory);
+  const Options resolved = ResolveOptions(runtime->options, options);
+  if (!runtime->choice.device) {
+    const std::string& reason = runtime->choice.no_device_reason;
+    ReportNothingTaken(runtime->choice, resolved, DeclinedOnThisThread()->Layers());
+    RefuseDmaBufs(memory, fmt::format("{} has no device: {}", kBackendId, reason));
+    registry.RegisterFactory(std::make_unique<TensorHandleFactory>(HandleFactoryId()));
+    return std::make_unique<WorkloadFactory>(reason);
+  }
+  auto model = std::make_shared<Model>(runtime->choice.device, resolved, memory);
   model->SetDeclined(DeclinedOnThisThread()->Layers());  // It stands until a subgraph brings its own list.
   registry.RegisterMemoryManager(std::make_shared<MemoryManager>(model->Memory()));
-  registry.RegisterFactory(std::make_unique<TensorHandleFactory>(HandleFactoryId(), model->Memory()));
+  auto handles = std::make_unique<TensorHandleFactory>(HandleFactoryId(), model->Memory());
+  auto workloads = std::make_unique<WorkloadFactory>(std::move(model), memory, *handles);
+  registry.RegisterFactory(std::move(handles));
   registry.RegisterCopyAndImportFactoryPair(HandleFactoryId(), HandleFactoryId());
-  return std::make_unique<WorkloadFactory>(std::move(model));
+  return workloads;
 }
 
 Backend::IWorkloadFactoryPtr Backend::CreateWorkloadFactory(

@@ -32,7 +32,8 @@ RuntimeState OpenRuntime(const armnn::IRuntime::CreationOptions& creation) {
   RuntimeState state{.options = ReadRuntimeOptions(creation)};
   const auto& allocators = creation.m_CustomAllocatorMap;
   if (allocators.contains(kBackendId)) state.allocator = allocators.at(kBackendId);
-  state.choice = ChooseDevice(ResolveOptions(state.options), kBackendId);
+  state.choice =
+      ChooseDevice(ResolveOptions(state.options), kBackendId, "Pass no dma-buf to CpuRef or CpuAcc");
   return state;
 }
 
@@ -62,6 +63,11 @@ bool BackendContext::AfterLoadNetwork(armnn::NetworkId /*id*/) {
   return true;
 }
 
+bool IsAccepted() {
+  const std::lock_guard lock(Live().mutex);
+  return !Live().states.empty();
+}
+
 std::string WhyUnavailable() {
   const std::lock_guard lock(Live().mutex);
   for (const RuntimeState* state : Live().states) {
@@ -88,8 +94,6 @@ void RequireSomeDeviceFits(const ir::Graph& graph) {
 std::shared_ptr<const RuntimeState> ClaimLoadingRuntime() {
   std::shared_ptr<const RuntimeState> state = std::exchange(loading_runtime, {}).lock();
   if (!state) Fail("this runtime has not accepted {}: {}", kBackendId, kRejectionAdvice);
-  if (!state->choice.device)
-    Fail("this runtime has no device for {}: {}", kBackendId, state->choice.no_device_reason);
   return state;
 }
 

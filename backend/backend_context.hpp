@@ -35,14 +35,16 @@ class BackendContext : public armnn::IBackendContext {
   std::shared_ptr<const RuntimeState> state_;
 };
 
+// Whether some live runtime has accepted us, with a device or without.
+bool IsAccepted();
+
 // Why no layer can be taken, or "" if some live runtime has a device.
 std::string WhyUnavailable();
 
 // Throws Unsupported if no live runtime has a device that can compute `graph`.
 void RequireSomeDeviceFits(const ir::Graph& graph);
 
-// The runtime that is loading a network on this thread, which has a device; once for each load. Otherwise
-// throws.
+// The runtime that is loading a network on this thread; once for each load. Otherwise throws.
 std::shared_ptr<const RuntimeState> ClaimLoadingRuntime();
 
 }  // namespace clfuse

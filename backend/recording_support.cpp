@@ -7,9 +7,15 @@
 namespace clfuse {
 namespace {
 
-std::shared_ptr<DeclinedList>& ThreadsList() {
-  thread_local auto list = std::make_shared<DeclinedList>();
-  return list;
+struct Records {
+  std::shared_ptr<DeclinedList> declined = std::make_shared<DeclinedList>();
+  std::shared_ptr<NetworkEdges> edges = std::make_shared<NetworkEdges>();
+  size_t outputs = 0;
+};
+
+Records& ThreadsRecords() {
+  thread_local Records records;
+  return records;
 }
 
 }  // namespace
@@ -20,6 +26,11 @@ bool RecordingSupport::IsLayerSupported(
     const armnn::Optional<armnn::QuantizedLstmInputParamsInfo>& quantized_lstm,
     armnn::Optional<std::string&> reason) const {
   std::string why = WhyUnavailable();
+  if (type == armnn::LayerType::Output) {
+    ++ThreadsRecords().outputs;
+    // An output costs nothing, and makes the load tell us of dma-bufs, which must fail it.
+    if (!why.empty() && IsAccepted()) return true;
+  }
   if (why.empty() && IsNchwDepthwise(type, descriptor)) {
     // It must run here or nowhere. If it cannot be lowered after all, Optimize fails and says why.
     if (HostPermutesForUs()) return true;
@@ -34,12 +45,18 @@ bool RecordingSupport::IsLayerSupported(
 
 void RecordingSupport::Vet(const ir::Graph& graph) const { RequireSomeDeviceFits(graph); }
 
-void BeginDeclinedList() { ThreadsList() = std::make_shared<DeclinedList>(); }
+void BeginOptimize() { ThreadsRecords() = {}; }
 
 void RecordDeclined(armnn::LayerType type, const std::string& reason) {
-  ThreadsList()->Add({armnn::GetLayerTypeAsCString(type), reason});
+  ThreadsRecords().declined->Add({armnn::GetLayerTypeAsCString(type), reason});
 }
 
-std::shared_ptr<const DeclinedList> DeclinedOnThisThread() { return ThreadsList(); }
+std::shared_ptr<const DeclinedList> DeclinedOnThisThread() { return ThreadsRecords().declined; }
+
+std::shared_ptr<const NetworkEdges> RecordTaken(const armnn::SubgraphView& view) {
+  const Records& records = ThreadsRecords();
+  records.edges->Survey(view, records.outputs);
+  return records.edges;
+}
 
 }  // namespace clfuse

@@ -5,6 +5,7 @@
 
 #include "layer_support/layer_support.hpp"
 #include "session/declined_list.hpp"
+#include "workloads/network_edges.hpp"
 
 namespace clfuse {
 
@@ -21,9 +22,11 @@ class RecordingSupport : public LayerSupport {
   void Vet(const ir::Graph& graph) const override;
 };
 
-// Optimize runs on one thread, so each thread has the list of its latest.
-void BeginDeclinedList();
+// Optimize runs on one thread, so each thread has the records of its latest.
+void BeginOptimize();
 void RecordDeclined(armnn::LayerType type, const std::string& reason);
 std::shared_ptr<const DeclinedList> DeclinedOnThisThread();
+// Adds a subgraph that we take, and returns the edges of its network.
+std::shared_ptr<const NetworkEdges> RecordTaken(const armnn::SubgraphView& view);
 
 }  // namespace clfuse

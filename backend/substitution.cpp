@@ -66,6 +66,7 @@ armnn::OptimizationViews SubstituteSubgraph(const armnn::SubgraphView& view,
     return views;
   }
 
+  subgraph->edges = RecordTaken(view);
   Subgraph& held_by_layer = *subgraph;
   armnn::CompiledBlobPtr blob(subgraph.release(),
                               [](const void* held) { delete static_cast<const Subgraph*>(held); });

@@ -4,12 +4,13 @@
 
 namespace clfuse {
 
-DeviceChoice ChooseDevice(const Options& options, std::string_view our_name) {
+DeviceChoice ChooseDevice(const Options& options, std::string_view our_name, std::string_view advice) {
   SetLogLevel(options.log_level);
   try {
     return {.device = Device::Open(options)};
   } catch (const Error& error) {
-    Warn("{} will leave every layer to the next backend: {}", our_name, error.what());
+    Warn("{} will leave every layer to the next backend: {}{}{}", our_name, error.what(),
+         advice.empty() ? "" : ". ", advice);
     return {.no_device_reason = error.what()};
   }
 }

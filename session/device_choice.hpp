@@ -19,8 +19,8 @@ struct DeviceChoice {
 };
 
 // Applies the log level, and opens the device that `options` ask for. Having none is not an error: it draws a
-// warning, which names us as the host's users know us, such as "GpuAcc".
-DeviceChoice ChooseDevice(const Options& options, std::string_view our_name);
+// warning, which names us as the host's users know us, such as "GpuAcc", and ends with any `advice`.
+DeviceChoice ChooseDevice(const Options& options, std::string_view our_name, std::string_view advice = "");
 
 // Writes the report, if `options` ask for one, of a model that has no Model because nothing of it was taken.
 void ReportNothingTaken(const DeviceChoice& choice, const Options& options,

@@ -5,6 +5,7 @@
 
 #include "compiler/ir/graph.hpp"
 #include "session/declined_list.hpp"
+#include "workloads/network_edges.hpp"
 
 namespace clfuse {
 
@@ -14,8 +15,9 @@ extern const char* const kBackendId;
 // What a PreCompiled layer carries from Optimize to LoadNetwork. Copies of an optimized network share it.
 struct Subgraph {
   ir::Graph graph;
-  // Of the whole network, for its report.
+  // Of the whole network.
   std::shared_ptr<const DeclinedList> declined;
+  std::shared_ptr<const NetworkEdges> edges;
 
   // Its use_count is the number of those copies.
   std::weak_ptr<void> owners;

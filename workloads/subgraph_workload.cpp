@@ -6,13 +6,10 @@
 #include "workloads/kernel_instrument.hpp"
 
 namespace clfuse {
-namespace {
 
 Subgraph& SubgraphOf(const armnn::PreCompiledQueueDescriptor& descriptor) {
   return *static_cast<Subgraph*>(descriptor.m_PreCompiledObject);
 }
-
-}  // namespace
 
 SubgraphWorkload::SubgraphWorkload(const std::shared_ptr<Model>& model,
                                    const armnn::PreCompiledQueueDescriptor& descriptor, std::string name)

@@ -12,6 +12,8 @@
 
 namespace clfuse {
 
+Subgraph& SubgraphOf(const armnn::PreCompiledQueueDescriptor& descriptor);
+
 // The only workload: one PreCompiled layer. Execute enqueues, and the host waits when it maps an output.
 class SubgraphWorkload : public armnn::IWorkload {
  public:

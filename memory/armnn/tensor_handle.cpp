@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <armnn/TypesUtils.hpp>
+#include <armnn/backends/TensorHandle.hpp>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "memory/armnn/memory_manager.hpp"
 #include "support/log.hpp"
@@ -33,7 +35,9 @@ DeviceBuffer& TensorHandle::ImportedBuffer(DeviceAccess access, std::span<Tensor
   written_by_kernels_ |= access != DeviceAccess::kRead;
   if (written_by_kernels_ && !import.memory->IsWritable()) Fail("an output's dma-buf is read-only");
   // One handle may fill several slots, and must answer each alike.
+  const size_t slots = earlier.size();
   earlier = {earlier.begin(), std::ranges::find(earlier, this)};
+  if (earlier.size() == slots) ++runs_;
   const bool overlaps = std::ranges::any_of(earlier, [&](const TensorHandle* other) {
     return other->IsImporting() && other->imports_.back().memory->Overlaps(*import.memory);
   });
@@ -51,8 +55,9 @@ void TensorHandle::ReturnImport() {
   if (import.buffer) import.buffer->EndUse(DeviceAccess::kRead);  // A failed run has not.
   memory_->GetQueue().Wait();
   import.memory->EndCpuAccess();
-  // The application may free it now, and the same address may come back with other pages behind it.
-  if (!import.memory->IsDmaBuf() && memory_->ImportsEveryRun()) import = {import.memory};
+  // Host memory that is imported for each run may now be freed, or go to another network, and OpenCL allows
+  // no two buffers over one range. Only a second run shows that an import is meant to last.
+  if (!import.memory->IsDmaBuf() && (runs_ == 1 || memory_->ImportsEveryRun())) import = {import.memory};
 }
 
 void* TensorHandle::MapContents() const {
@@ -101,6 +106,13 @@ std::shared_ptr<UserMemory> TensorHandle::Inspect(void* memory, armnn::MemorySou
 bool TensorHandle::Import(void* memory, armnn::MemorySource source) {
   std::shared_ptr<UserMemory> user = Inspect(memory, source);
   if (!user) return false;
+  // An application may also do this to skip a frame, so it is no error.
+  if (std::exchange(runs_, 0) == 0 && IsImporting() && !memory_->ImportsEveryRun() &&
+      !imports_.back().memory->Overlaps(*user)) {
+    WarnOnce(
+        "an import was replaced before any inference used it. Arm NN keeps one import for each input and "
+        "output, whatever the ids: import each buffer of a ring right before its inference");
+  }
   // Host memory, and a dma-buf that cannot be told from others, is not the same as itself.
   std::erase_if(imports_, [](const Imported& old) { return !old.memory->IsSameDmaBuf(*old.memory); });
   const auto known = std::ranges::find_if(imports_, [&](const Imported& old) {
@@ -128,6 +140,13 @@ void TensorHandle::CopyOutTo(void* memory) const {
 void TensorHandle::CopyInFrom(const void* memory) {
   std::memcpy(MapContents(), memory, info_.GetNumBytes());
   Unmap();
+}
+
+std::unique_ptr<armnn::ITensorHandle> MakeTensorHandle(const armnn::TensorInfo& info,
+                                                       const std::shared_ptr<ModelMemory>& memory,
+                                                       bool managed) {
+  if (!memory) return std::make_unique<armnn::ScopedTensorHandle>(info);
+  return std::make_unique<TensorHandle>(info, memory, managed);
 }
 
 }  // namespace clfuse

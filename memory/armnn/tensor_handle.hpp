@@ -68,9 +68,16 @@ class TensorHandle : public armnn::ITensorHandle {
   mutable std::unique_ptr<DeviceBuffer> own_;
 
   bool written_by_kernels_ = false;
+  // Those that have used the present import.
+  size_t runs_ = 0;
   // The present import is last. Before it are recent dma-bufs, so that a ring of frames is imported once.
   std::vector<Imported> imports_;
   std::unique_ptr<DeviceBuffer> staged_;
 };
+
+// Without `memory`, it is in the host's memory and imports nothing.
+std::unique_ptr<armnn::ITensorHandle> MakeTensorHandle(const armnn::TensorInfo& info,
+                                                       const std::shared_ptr<ModelMemory>& memory,
+                                                       bool managed);
 
 }  // namespace clfuse

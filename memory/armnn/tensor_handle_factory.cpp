@@ -1,14 +1,13 @@
 #include "memory/armnn/tensor_handle_factory.hpp"
 
 #include "memory/armnn/tensor_handle.hpp"
-#include "support/error.hpp"
 
 namespace clfuse {
 
 std::unique_ptr<armnn::ITensorHandle> TensorHandleFactory::CreateTensorHandle(const armnn::TensorInfo& info,
                                                                               bool managed) const {
-  if (!memory_) Fail("tensor handles can be made only while a network loads");
-  return std::make_unique<TensorHandle>(info, memory_, managed);
+  expects_imports_ |= !managed;
+  return MakeTensorHandle(info, memory_, managed);
 }
 
 armnn::MemorySourceFlags TensorHandleFactory::GetImportFlags() const {

@@ -9,7 +9,7 @@ namespace clfuse {
 
 class TensorHandleFactory : public armnn::ITensorHandleFactory {
  public:
-  // Optimize registers a factory only to ask what it can do, and that one has no memory.
+  // There is no `memory` in Optimize, which only asks what it can do, or in a runtime without a device.
   explicit TensorHandleFactory(FactoryId id, std::shared_ptr<ModelMemory> memory = nullptr)
       : id_(std::move(id)), memory_(std::move(memory)) {}
 
@@ -37,9 +37,13 @@ class TensorHandleFactory : public armnn::ITensorHandleFactory {
                                                  const armnn::IConnectableLayer* connected,
                                                  armnn::CapabilityClass kind) override;
 
+  // Whether the host has asked for a handle in order to import into it.
+  bool ExpectsImports() const { return expects_imports_; }
+
  private:
   FactoryId id_;
   std::shared_ptr<ModelMemory> memory_;
+  mutable bool expects_imports_ = false;
 };
 
 }  // namespace clfuse

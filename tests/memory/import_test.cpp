@@ -29,6 +29,12 @@ std::string LogOf(auto action) {
   return log;
 }
 
+Network Rectifier(unsigned count) {
+  Network network;
+  network.Output(network.Activation(network.Input(Info({count})), armnn::ActivationFunction::ReLu));
+  return network;
+}
+
 // Runs each frame in memory of its own, which is given up before the next.
 void RunFreshFrames(Application& app, Source source, const std::vector<Frame>& frames) {
   for (const Frame& frame : frames) {
@@ -69,7 +75,7 @@ TEST_CASE("every route follows pre-imported memory as it changes, and goes back 
       Pages& input = pages.emplace_back(test.source, frames[0].input);
       Pages& output = pages.emplace_back(test.source, frames[0].input);
       REQUIRE(app.PreImport({input.Handle()}, {output.Handle()}, test.source));
-      app.RunPreImported();
+      for (int run = 0; run < 2; ++run) app.RunPreImported();
       driver.ResetCounts();
       for (const Frame& frame : frames) {
         input.Write(frame.input);
@@ -179,7 +185,7 @@ TEST_CASE("no byte outside a tensor is touched, wherever it starts") {
 }
 
 TEST_CASE("an input and an output in one page work, though Arm's import takes only one of them") {
-  Network network = TwoConvolutions();
+  Network network = Rectifier(64);
   const Frame frame = MakeFrames(network, 1).front();
   const StrictDriver driver("arm");
   Application app(SetupFor(Source::Malloc, true));
@@ -189,6 +195,65 @@ TEST_CASE("an input and an output in one page work, though Arm's import takes on
   CHECK(Mismatch(page.Read(frame.expected.info, 2048), frame.expected) == "");
   CHECK(driver.calls("clImportMemoryARM") == 2);
   CHECK_MESSAGE(driver.imported_bytes() == 0, "the application may free the page now");
+}
+
+TEST_CASE("where a host pointer would be copied, memory is staged, without an allocation for each frame") {
+  Network network = Rectifier(64);
+  const Frame frame = MakeFrames(network, 1).front();
+  for (const char* traits : {"arm,mali", "adreno", "rusticl"}) {
+    INFO(std::string(traits));
+    StrictDriver driver(traits);
+    Application app(SetupFor(Source::Malloc, true));
+    app.Load(network);
+    // As from malloc, which does not align to cache lines.
+    Pages pages(Source::Malloc, 4096);
+    pages.Write(frame.input, 16);
+    for (int run = 0; run < 2; ++run) {
+      driver.ResetCounts();
+      app.Run({pages.Begin() + 16}, {pages.Begin() + 2064});
+    }
+    CHECK(Mismatch(pages.Read(frame.expected.info, 2064), frame.expected) == "");
+    CHECK(driver.calls("clCreateBuffer") == 0);
+    CHECK(driver.copied_bytes() == 2 * frame.input.bytes.size());
+  }
+}
+
+TEST_CASE("Arm's import takes no output that shares its last cache line") {
+  for (const unsigned count : {64, 63}) {
+    Network network = Rectifier(count);
+    const std::vector<Frame> frames = MakeFrames(network, 1);
+    StrictDriver driver("arm,mali");
+    Application app(SetupFor(Source::Malloc, true));
+    app.Load(network);
+    driver.ResetCounts();
+    RunFreshFrames(app, Source::Malloc, frames);
+    CHECK(driver.copied_bytes() == (count == 64 ? 0 : count * sizeof(float)));
+  }
+}
+
+TEST_CASE(
+    "a ring is right if each buffer is imported before its inference, and warned of if all are at once") {
+  Network network = Rectifier(64);
+  const std::vector<Frame> frames = MakeFrames(network, 3);
+  std::deque<Pages> ring;
+  for (const Frame& frame : frames) ring.emplace_back(Source::DmaBuf, frame.input);
+  Pages output(Source::DmaBuf, 4096);
+  const StrictDriver driver("arm");
+  Application app;
+  app.Load(network);
+  const auto warns = [&](bool run_each) {
+    const std::string log = LogOf([&] {
+      for (const size_t i : {0, 1, 2, 0, 2}) {
+        REQUIRE(app.PreImport({ring[i].Handle()}, {output.Handle()}, Source::DmaBuf));
+        if (!run_each) continue;
+        app.RunPreImported();
+        CHECK(Mismatch(output.Read(frames[i].expected.info), frames[i].expected) == "");
+      }
+    });
+    return log.find("import each buffer of a ring right before") != std::string::npos;
+  };
+  CHECK_FALSE(warns(true));
+  CHECK(warns(false));
 }
 
 TEST_CASE("unusable memory is refused, and the network runs on") {
