@@ -11,7 +11,7 @@ target_link_libraries(clfuse_test_main PUBLIC third_party::doctest)
 target_compile_definitions(clfuse_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 
 # The folders whose tests go through Arm NN and the plugin. They share harness/, and find the plugin in CLFUSE_PLUGIN_DIR.
-set(armnn_folders backend docs examples faults install layer_support limits memory smoke tools)
+set(armnn_folders backend camera docs examples faults install layer_support limits memory smoke tools)
 if(CLFUSE_BUILD_ARMNN)
   clfuse_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/harness)
   add_library(clfuse_harness STATIC ${sources})

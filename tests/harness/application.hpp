@@ -28,6 +28,7 @@ class Application {
   Application() : Application(Setup()) {}
 
   armnn::IRuntime* operator->() const { return runtime_.get(); }
+  armnn::IRuntime& operator*() const { return *runtime_; }
   armnn::NetworkId Id() const { return id_; }
 
   armnn::IOptimizedNetworkPtr Optimize(const Network& network) const;
