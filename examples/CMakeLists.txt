@@ -7,3 +7,6 @@ endforeach()
 
 add_executable(classify classify/classify.cpp)
 target_link_libraries(classify PRIVATE clfuse::clfuse ArmNN::TfLiteParser)
+
+add_executable(camera_faces camera/camera_faces.cpp)
+target_link_libraries(camera_faces PRIVATE clfuse::clfuse ArmNN::TfLiteParser)

@@ -104,6 +104,9 @@ class CommandLine {
   void AddRun() {
     CLI::App* run = AddModelCommand("run", "Run a model once", Run);
     AddInputOptions(run);
+    run->add_option("--frame", arguments_.inputs.frame,
+                    "Raw files are a camera's frames: FORMAT:WIDTHxHEIGHT[:stride=BYTES][:bt709][:full]")
+        ->needs("--input");
     run->add_option("-o,--output", arguments_.output_folder, "A folder for the outputs, as output_N.npy");
     run->add_option("--top", arguments_.top, "How many of each output's largest values to print [5]");
     run->add_option("--labels", arguments_.labels, "A text file with one class name on each line");

@@ -46,6 +46,27 @@ TEST_CASE("run computes a .tflite model on the plugin, and labels its largest va
   space.CheckRefused("run relu.tflite -o x.bin/out", {"x.bin/out"});
 }
 
+TEST_CASE("a raw frame is converted by its format, and refused if the file has another size") {
+  const Echo echo(Info({1, 1, 2, 3}, armnn::DataType::QAsymmU8, 0.5, 7));
+  const std::string bgr = BytesOf<uint8_t>({1, 2, 3, 250, 251, 252});
+  // The samples are the stored values, and the output shows what those stand for.
+  CHECK(echo.Of("two.bgr", bgr + "second", "--frame BGR:2x1") == Numbers{-2, -2.5, -3, 122.5, 122, 121.5});
+
+  const Echo floats(Info({1, 3, 1, 1}));
+  // BT.709's red, in rows of four bytes.
+  const std::string red = BytesOf<uint8_t>({63, 63, 0, 0, 63, 63, 0, 0, 102, 240, 0, 0});
+  const Numbers seen = floats.Of("red.yuv", red, "--frame nv12:2x2:stride=4:bt709 --range 0 1");
+  for (size_t i = 0; i < 3; ++i) CHECK(std::abs(seen[i] - (i == 0 ? 1 : 0)) < 0.005);
+
+  const std::string run = "run --on CpuRef echo.armnn -i red.yuv --frame ";
+  floats.CheckRefused(run + "nv12:4x4", {"red.yuv", "has 12 bytes", "has 24"});
+  floats.CheckRefused(run + "nv12:4x4:stride=2", {"a stride of 2"});
+  floats.CheckRefused(run + "nv16:2x2", {"nv16", "yuyv"});
+  floats.CheckRefused(run + "nv12", {"nv12:1920x1080"});
+  floats.CheckRefused(run + "nv12:2x-2", {"'-2'"});
+  floats.CheckRefused(run + "nv12:2x2:wide", {"'wide'"});
+}
+
 TEST_CASE("a .npy input may have any common dtype, byte order and layout") {
   const Echo echo(Info({1, 2, 3}));
   const Numbers wanted{1, 2, 3, 4, 5, -6};

@@ -71,7 +71,7 @@ int Run(const Arguments& arguments) {
            model.outputs().front().name, CountClasses(model.outputs().front()));
     }
   }
-  Session session(model, ReadInputs(model.inputs(), arguments.inputs), arguments.target);
+  Session session(model, ReadInputs(model.inputs(), arguments.inputs, arguments.target), arguments.target);
   const double run_ms = session.Run();
 
   Json result{{"model", model.name()}, {"device", session.Device()},          {"load_ms", session.load_ms()},

@@ -4,6 +4,7 @@
 
 #include "support/error.hpp"
 #include "tools/data/file.hpp"
+#include "tools/data/frame.hpp"
 #include "tools/data/image.hpp"
 #include "tools/data/npy.hpp"
 
@@ -26,6 +27,28 @@ void ReadArray(std::string_view file, Tensor& input) {
   }
 }
 
+struct Range {
+  double black;
+  double white;
+  // Whether these are stored values, and not the numbers that they stand for.
+  bool as_bytes = false;
+};
+
+Range RangeOf(const InputOptions& options, const armnn::TensorInfo& input) {
+  if (options.range) return {options.range->first, options.range->second};
+  if (input.GetNumBytes() != input.GetNumElements()) return {-1, 1};
+  return input.GetDataType() == armnn::DataType::QAsymmU8 ? Range{0, 255, true} : Range{-128, 127, true};
+}
+
+void ReadFrame(std::string_view file, const InputOptions& options, const Target& target, Tensor& input) {
+  const Range range = RangeOf(options, input.info);
+  const auto real = [&](double value) {
+    return range.as_bytes ? (value - input.info.GetQuantizationOffset()) * input.info.GetQuantizationScale()
+                          : value;
+  };
+  ConvertFrame(file, ParseFrameFormat(options.frame), real(range.black), real(range.white), target, input);
+}
+
 void ReadPicture(std::string_view file, const InputOptions& options, Tensor& input) {
   std::vector<size_t> shape = ShapeOf(input.info);
   if (shape.size() == 3) shape.insert(shape.begin(), 1);
@@ -37,10 +60,7 @@ void ReadPicture(std::string_view file, const InputOptions& options, Tensor& inp
   const Image image = Resize(DecodeImage(file, static_cast<int>(shape[3])), static_cast<int>(shape[2]),
                              static_cast<int>(shape[1]));
 
-  const bool as_bytes = !options.range && input.info.GetNumBytes() == input.info.GetNumElements();
-  const double lowest_byte = input.info.GetDataType() == armnn::DataType::QAsymmU8 ? 0 : -128;
-  const auto [black, white] =
-      options.range.value_or(as_bytes ? std::pair(lowest_byte, lowest_byte + 255) : std::pair(-1.0, 1.0));
+  const auto [black, white, as_bytes] = RangeOf(options, input.info);
   const size_t area = shape[1] * shape[2];
   std::vector<double> values(input.info.GetNumElements());
   for (size_t i = 0; i < values.size(); ++i) {
@@ -55,7 +75,7 @@ void ReadPicture(std::string_view file, const InputOptions& options, Tensor& inp
   }
 }
 
-void ReadInput(const std::string& path, const InputOptions& options, Tensor& input) {
+void ReadInput(const std::string& path, const InputOptions& options, const Target& target, Tensor& input) {
   std::string file = ReadFile(path);
   const std::string extension = ExtensionOf(path);
   try {
@@ -63,6 +83,8 @@ void ReadInput(const std::string& path, const InputOptions& options, Tensor& inp
       ReadArray(file, input);
     } else if (extension == ".jpg" || extension == ".jpeg" || extension == ".png" || extension == ".bmp") {
       ReadPicture(file, options, input);
+    } else if (!options.frame.empty()) {
+      ReadFrame(file, options, target, input);
     } else if (file.size() == input.info.GetNumBytes()) {
       input.bytes = std::move(file);
     } else {
@@ -111,13 +133,14 @@ std::vector<std::string> AssignFiles(const std::vector<Tensor>& inputs,
 
 }  // namespace
 
-std::vector<Tensor> ReadInputs(std::vector<Tensor> inputs, const InputOptions& options) {
+std::vector<Tensor> ReadInputs(std::vector<Tensor> inputs, const InputOptions& options,
+                               const Target& target) {
   if (options.files.empty()) {
     for (uint32_t i = 0; i < inputs.size(); ++i) FillWithNoise(inputs[i], options.seed + i);
     return inputs;
   }
   const std::vector<std::string> files = AssignFiles(inputs, options.files);
-  for (size_t i = 0; i < inputs.size(); ++i) ReadInput(files[i], options, inputs[i]);
+  for (size_t i = 0; i < inputs.size(); ++i) ReadInput(files[i], options, target, inputs[i]);
   return inputs;
 }
 

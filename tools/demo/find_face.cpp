@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "examples/camera/faces.hpp"
 #include "support/error.hpp"
 #include "tools/data/image.hpp"
 #include "tools/data/inputs.hpp"
@@ -17,7 +18,7 @@
 namespace clfuse::tools {
 namespace {
 
-// In pixels of the photograph.
+// In pixels of the photograph, by its centre.
 struct Face {
   double score;
   double x;
@@ -26,25 +27,15 @@ struct Face {
   double height;
 };
 
-// The detector scores 896 anchors: two in each cell of a 16x16 grid, then six in each cell of an 8x8 grid.
-// Each anchor's 16 numbers start with a box, relative to the cell's centre, in pixels of the 128x128 input.
-Face BestFace(const std::vector<Tensor>& outputs, const Image& photo) {
-  constexpr size_t kAnchors = 896, kFineAnchors = 512, kNumbers = 16;
-  constexpr double kInputSize = 128;
-  const std::vector<double> boxes = RealValues(outputs.front()), logits = RealValues(outputs.back());
-  if (logits.size() != kAnchors || boxes.size() != kAnchors * kNumbers)
-    Fail("this model is not the face detector");
-
-  const size_t best = std::ranges::max_element(logits) - logits.begin();
-  const size_t grid = best < kFineAnchors ? 16 : 8,
-               cell = best < kFineAnchors ? best / 2 : (best - kFineAnchors) / 6;
-  const size_t column = cell % grid, row = cell / grid;
-  const double* box = &boxes[best * kNumbers];
-  return {.score = 1 / (1 + std::exp(-logits[best])),
-          .x = ((column + 0.5) / grid + box[0] / kInputSize) * photo.width,
-          .y = ((row + 0.5) / grid + box[1] / kInputSize) * photo.height,
-          .width = box[2] / kInputSize * photo.width,
-          .height = box[3] / kInputSize * photo.height};
+Face BestFace(const std::vector<Tensor>& outputs, const Image& photo, const std::string& photo_file) {
+  const std::vector<double> numbers = RealValues(outputs.front()), logits = RealValues(outputs.back());
+  const std::vector<example::Face> faces =
+      example::DecodeFaces({numbers.begin(), numbers.end()}, {logits.begin(), logits.end()});
+  if (faces.empty()) Fail("there is no face in {}", photo_file);
+  const auto& [score, box] = faces.front();
+  const double across = photo.width / example::kDetectorSide, down = photo.height / example::kDetectorSide;
+  return {score, (box.x + box.width / 2) * across, (box.y + box.height / 2) * down, box.width * across,
+          box.height * down};
 }
 
 void DrawBox(const Face& face, Image& photo) {
@@ -83,8 +74,7 @@ std::vector<Tensor> Demonstrate(const Model& model, const InputOptions& files) {
 
 void FindFace(const std::string& model, const std::string& photo_file, const std::string& result_file) {
   Image photo = DecodeImage(ReadFile(photo_file), 3);
-  const Face face = BestFace(Demonstrate(Model(model, {}), {.files = {photo_file}}), photo);
-  if (face.score < 0.5) Fail("there is no face in {}: the best score is {:.2f}", photo_file, face.score);
+  const Face face = BestFace(Demonstrate(Model(model, {}), {.files = {photo_file}}), photo, photo_file);
   DrawBox(face, photo);
   WriteFile(result_file, EncodePng(photo));
   fmt::print("Face      score {:.2f}, {:.0f}x{:.0f} pixels centred at {:.0f},{:.0f}\nPicture   {}\n",
