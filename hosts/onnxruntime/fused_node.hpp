@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+
+#include "hosts/onnxruntime/api.hpp"
+#include "hosts/onnxruntime/constant_store.hpp"
+#include "hosts/onnxruntime/lowering.hpp"
+
+namespace clfuse::ort {
+
+// One group of nodes, as ONNX Runtime runs it. Thread-safe.
+class FusedNode : public OrtNodeComputeInfo {
+ public:
+  // Compiles at once if the shapes are fixed. With `inputs_are_checked`, ONNX Runtime holds every run to the
+  // declared shapes, so that fixed ones need no second lowering and no copy of the constants.
+  FusedNode(const std::shared_ptr<Model>& model, Network network, bool inputs_are_checked);
+
+ private:
+  std::optional<InputSignature> FixedSignature() const;
+  LoweredPartition Lower(const InputSignature& signature);
+  std::shared_ptr<Instance> InstanceFor(const InputSignature& signature);
+  void Run(OrtKernelContext* context);
+
+  Network network_;
+  std::vector<InputRole> roles_;
+  std::optional<ConstantStore> constants_;
+  std::atomic<bool> constants_were_read_ = false;
+  Partition partition_;
+};
+
+}  // namespace clfuse::ort
