@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "session/half_precision.hpp"
 #include "session/large_stack.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -27,7 +28,10 @@ Instance::Instance(std::shared_ptr<Model> model, const ir::Graph& graph, std::an
   const std::lock_guard lock(model_->load_mutex_);
   const size_t built_before = model_->programs_.BuiltFromSource();
   Plan plan;
-  RunOnLargeStack([&] { plan = model_->CompileAndBuild(graph); });
+  RunOnLargeStack([&] {
+    const bool half = model_->options_.precision == Precision::kHalf;
+    plan = half ? model_->CompileAndBuild(WithHalfPrecision(graph)) : model_->CompileAndBuild(graph);
+  });
 
   for (const int output : graph.Outputs()) output_shapes_.push_back(graph.Tensors()[output].shape);
   for (const size_t block : plan.inputs) input_bytes_.push_back(plan.blocks[block].bytes);

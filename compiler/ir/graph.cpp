@@ -163,6 +163,12 @@ void Graph::KeepInnermost(const Tensor& tensor, size_t axis) {
   tensors_.at(static_cast<size_t>(tensor.id)).innermost = axis;
 }
 
+void Graph::Redefine(int tensor, DataType type, Definition definition) {
+  TensorNode& node = tensors_.at(static_cast<size_t>(tensor));
+  node.type = type;
+  node.definition = std::move(definition);
+}
+
 std::vector<int> Graph::SourcesOf(int tensor) const {
   const Definition& definition = tensors_.at(static_cast<size_t>(tensor)).definition;
   std::vector<int> sources;

@@ -155,6 +155,9 @@ class Graph {
   // tensors may be read afterwards too.
   std::vector<Tensor> AddScan(const std::vector<Tensor>& initial, int64_t steps, const ScanBody& body);
 
+  // For a pass over a finished graph, which must also give the tensor's readers the new type.
+  void Redefine(int tensor, DataType type, Definition definition);
+
   // The other tensors that the definition of `tensor` reads.
   std::vector<int> SourcesOf(int tensor) const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "compiler/compile.hpp"
 #include "hosts/onnxruntime/lowering.hpp"
 #include "session/worth.hpp"
 
@@ -44,6 +45,7 @@ class TrialLowering {
     for (const size_t tensor : ops::Joined(node.inputs, node.outputs)) {
       if (tensor != kAbsent) ElementOf(network_.tensors[tensor]);
     }
+    if (!device_.has_long) RequireNarrowTypes(node, rule);
     const bool guessed = PrepareInputs(node, rule);
     const size_t first = graph_.Tensors().size();
     try {
@@ -57,10 +59,9 @@ class TrialLowering {
       throw;
     } catch (const Unsupported&) {
       if (!guessed) throw;
-      RequireLongIntegers(node, rule);
       return std::numeric_limits<double>::infinity();
     }
-    RequireLongIntegers(node, rule);
+    if (!device_.has_long) RequireFitsAlone(node);
     return HostWork(graph_, first);
   }
 
@@ -93,7 +94,34 @@ class TrialLowering {
     return lowering_.Has(tensor) && lowering_.GetBuilder().IsKnown(lowering_.ValueOf(tensor));
   }
 
-  void RequireLongIntegers(const NodeSpec&, const Rule&) {}
+  // These two are for a device without 64-bit integers. Only host inputs, which never reach it, may have
+  // them.
+  void RequireNarrowTypes(const NodeSpec& node, const Rule& rule) const {
+    std::vector<size_t> tensors = ops::Joined(node.inputs, node.outputs);
+    for (size_t i = 0; i < tensors.size(); ++i) {
+      if (tensors[i] == kAbsent || (i < node.inputs.size() && std::ranges::count(rule.host_inputs, i) > 0))
+        continue;
+      const TensorSpec& tensor = network_.tensors[tensors[i]];
+      Require(ValueTypeOf(Type(ElementOf(tensor)).Storage()) != ir::ValueType::kLong,
+              "\"{}\" needs 64-bit integers, which the device lacks", tensor.name);
+    }
+  }
+
+  // An operator may also need them inside, as for a long sum.
+  void RequireFitsAlone(const NodeSpec& node) {
+    ir::Graph graph;
+    NetworkLowering alone(network_, graph);
+    for (const size_t tensor : node.inputs) {
+      if (tensor == kAbsent || alone.Has(tensor)) continue;
+      if (IsKnown(tensor)) return;  // It may be a host input, whose elements the node alone would lack.
+      alone.AddInput(tensor, lowering_.ValueOf(tensor).Extents());
+    }
+    alone.Lower(node);
+    for (const size_t tensor : node.outputs) {
+      if (tensor != kAbsent) alone.GetBuilder().Output(alone.ValueOf(tensor));
+    }
+    RequireDeviceFits(graph, device_);
+  }
 
   const Network& network_;
   const DeviceProfile& device_;
