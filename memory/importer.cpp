@@ -55,16 +55,22 @@ void Importer::Stage(const Memory& memory, std::unique_ptr<DeviceBuffer>& staged
   LogRoute(memory->Source(), Route::kStaged);
 }
 
+std::unique_ptr<DeviceBuffer> Importer::ImportBy(Route route, const Memory& memory, DeviceAccess access) {
+  if (route == Route::kArm) return ImportByArm(memory, access);
+  if (route == Route::kKhronos) return ImportByKhronos(memory);
+  if (route == Route::kHostPointer) return ImportByHostPointer(memory, access);
+  std::unique_ptr<DeviceBuffer> staged;
+  Stage(memory, staged);
+  return staged;
+}
+
 std::unique_ptr<DeviceBuffer> Importer::Import(const Memory& memory, DeviceAccess access,
                                                std::string& refusals) {
   const Transfer transfer = access == DeviceAccess::kReadWrite ? Transfer::kMapped : transfer_;
   for (const Route route : RoutesFor(queue_->GetDevice().Info(), memory->Source(), transfer)) {
     if (route == Route::kStaged) break;
     try {
-      std::unique_ptr<DeviceBuffer> buffer;
-      if (route == Route::kArm) buffer = ImportByArm(memory, access);
-      if (route == Route::kKhronos) buffer = ImportByKhronos(memory);
-      if (route == Route::kHostPointer) buffer = ImportByHostPointer(memory, access);
+      std::unique_ptr<DeviceBuffer> buffer = ImportBy(route, memory, access);
       LogRoute(memory->Source(), route);
       return buffer;
     } catch (const Error& error) {

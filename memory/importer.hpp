@@ -35,6 +35,9 @@ class Importer {
   // Points `staged`, which is null or was filled here for as many bytes, at `memory`.
   void Stage(const Memory& memory, std::unique_ptr<DeviceBuffer>& staged);
 
+  // By that one of RoutesFor and no other. Throws Error when it does not work.
+  std::unique_ptr<DeviceBuffer> ImportBy(Route route, const Memory& memory, DeviceAccess access);
+
  private:
   // kReadWrite marks a block. Returns null if no route works, and then `refusals` says why.
   std::unique_ptr<DeviceBuffer> Import(const Memory& memory, DeviceAccess access, std::string& refusals);

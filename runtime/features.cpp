@@ -32,17 +32,11 @@ bool Uses(const Plan& plan, Feature feature) {
     case Feature::kMma:
       return plan.uses_matrix_instructions;
     case Feature::kShuffle:
-      return [](const auto& any) {
-        if constexpr (requires { any.uses_shuffle; }) return any.uses_shuffle;
-        return false;
-      }(plan);
+      return plan.uses_shuffle;
     case Feature::kHalf:
       break;
   }
-  return [](const auto& any) {
-    if constexpr (requires { any.uses_half; }) return any.uses_half;
-    return false;
-  }(plan);
+  return plan.uses_half;
 }
 
 bool IsDisabled(const Options& options, Feature feature) {

@@ -6,13 +6,13 @@ add_compile_options(-O0)
 
 file(GLOB sources CONFIGURE_DEPENDS session.cpp target.cpp commands/*.cpp data/*.cpp models/*.cpp output/*.cpp)
 add_library(clfuse_tools STATIC ${sources})
-target_link_libraries(clfuse_tools PUBLIC clfuse_memory ArmNN::TfLiteParser ArmNN::Serializer
+target_link_libraries(clfuse_tools PUBLIC clfuse_memory clfuse_networks ArmNN::TfLiteParser ArmNN::Serializer
                       nlohmann_json::nlohmann_json ${STB_LIBRARY} ${EXIF_LIBRARY})
 set_target_properties(clfuse_tools PROPERTIES UNITY_BUILD ON)  # most of these files parse the same large headers
 clfuse_embed(clfuse_tools clfuse::tools output/page.css)
 if(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
-  # These loop over every element of a tensor.
-  set_source_files_properties(data/tensor.cpp models/builder.cpp PROPERTIES COMPILE_OPTIONS -O2)
+  # It loops over every element of a tensor.
+  set_source_files_properties(data/tensor.cpp PROPERTIES COMPILE_OPTIONS -O2)
 endif()
 
 add_executable(clfuse main.cpp)

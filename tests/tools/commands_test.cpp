@@ -177,7 +177,7 @@ TEST_CASE("the built-in networks have their architectures' published sizes") {
   // Weights and biases, with batch normalization folded in.
   const std::map<std::string, double> millions{
       {"mobilenet_v1", 4.22}, {"mobilenet_v2", 3.49}, {"efficientnet_b0", 5.27}, {"resnet50", 25.53}};
-  for (const std::string& name : tools::BuiltinNames()) {
+  for (const std::string& name : tools::ClassifierNames()) {
     const tools::Model model("builtin:" + name, {.batch = 3});
     CHECK(tools::Describe(model.inputs().at(0).info) == "Float32 3x224x224x3");
     CHECK(tools::Describe(model.outputs().at(0).info) == "Float32 3x1000");
@@ -190,6 +190,16 @@ TEST_CASE("the built-in networks have their architectures' published sizes") {
     }
     CHECK_MESSAGE(weights / 1e6 == doctest::Approx(millions.at(name)).epsilon(0.002), name);
   }
+}
+
+TEST_CASE("a built-in encoder has the size of its model's blocks") {
+  const tools::Model model("builtin:minilm_128", {.batch = 3});
+  CHECK(tools::Describe(model.inputs().at(0).info) == "Float32 384x384");
+  CHECK(tools::Describe(model.outputs().at(0).info) == "Float32 384x384");
+  size_t weights = 0;
+  for (const tools::NetworkLayer& layer : tools::DescribeNetwork("minilm_128", 1))
+    weights += layer.elements.size();
+  CHECK(static_cast<double>(weights) / 1e6 == doctest::Approx(10.65).epsilon(0.002));
 }
 
 }  // namespace

@@ -38,7 +38,8 @@ class Benchmark {
  public:
   explicit Benchmark(const Arguments& arguments) : arguments_(arguments), sources_(arguments.models) {
     if (sources_.empty()) {
-      for (const std::string& name : BuiltinNames()) sources_.push_back(std::string(kBuiltinPrefix) + name);
+      for (const std::string& name : ClassifierNames())
+        sources_.push_back(std::string(kBuiltinPrefix) + name);
     }
   }
 

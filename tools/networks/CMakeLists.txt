@@ -1,0 +1,1 @@
+clfuse_library(networks clfuse_support)
