@@ -2,6 +2,8 @@
 # Shared by the scripts in this folder, which all work from the repository's root.
 set -euo pipefail
 cd "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/.."
+# shellcheck source=scripts/debian.sh
+source scripts/debian.sh
 
 note() { printf '==> %s\n' "$*" >&2; }
 die() {
