@@ -14,6 +14,7 @@ struct Context {
   armnn::NetworkId id;
   armnn::InputTensors inputs;
   armnn::OutputTensors outputs;
+  int dma_buf;
 };
 
 }  // namespace clfuse::test
