@@ -17,9 +17,10 @@ struct Picks {
   Expr Position(const Expr& row, const Expr& pick) const { return positions({row, pick, 0}); }
 };
 
-using Rivalry = std::function<Expr(const Expr& winner, const Expr& candidate)>;
+// What is left of a candidate's score beside a winner.
+using Rivalry = std::function<Expr(const Expr& winner, const Expr& candidate, const Expr& score)>;
 
-// Takes the best candidate from each row of `scores` up to `count` times, each time dropping its rivals too.
+// Takes the best candidate from each row of `scores` up to `count` times, each time rescoring the others.
 // Of equal scores the first wins.
 Picks PickGreedily(ir::Graph& graph, const Tensor& scores, int64_t count, const Rivalry& rivals = {}) {
   Picks picks;
@@ -29,8 +30,7 @@ Picks PickGreedily(ir::Graph& graph, const Tensor& scores, int64_t count, const 
     picks.positions = FirstPosition(graph, picks.scores, left.shape, 2, left);
     return std::vector{graph.AddMap(left.shape, left.type, [&](const Index& at) {
       const Expr winner = picks.Position(at[0], at[1]);
-      return Select(rivals ? Equal(at[2], winner) || rivals(winner, at[2]) : Equal(at[2], winner), kNoScore,
-                    left(at));
+      return Select(Equal(at[2], winner), kNoScore, rivals ? rivals(winner, at[2], left(at)) : left(at));
     })};
   });
   return picks;
@@ -146,9 +146,11 @@ class Detector {
     const Tensor candidates = graph_->AddMap({rows, boxes_}, ir::DataType::kF32, [&](const Index& at) {
       return Select(score(at) >= options_.score_threshold, score(at), kNoScore);
     });
-    return PickGreedily(*graph_, candidates, count, [&](const Expr& winner, const Expr& candidate) {
-      return IntersectionOverUnion(corners_, winner, candidate) > options_.iou_threshold;
-    });
+    return PickGreedily(
+        *graph_, candidates, count, [&](const Expr& winner, const Expr& candidate, const Expr& left) {
+          return Select(IntersectionOverUnion(corners_, winner, candidate) > options_.iou_threshold, kNoScore,
+                        left);
+        });
   }
 
   // Rows without a detection are zero.
@@ -190,6 +192,45 @@ Detections Detect(Builder& builder, const Value& codes, const Value& scores, con
                   const DetectionOptions& options) {
   Detector detector(builder, codes, scores, anchors, options);
   return options.per_class ? detector.Regular() : detector.Fast();
+}
+
+Survivors SuppressNonMaxima(Builder& builder, const Value& boxes, const Value& scores,
+                            const SuppressionOptions& options) {
+  scores.RequireShape(scores.Rank() == 1 && scores.Count() > 0, "a vector with elements");
+  boxes.RequireShape({scores.Count(), 4});
+  options.iou_threshold.RequireCount(1);
+  options.score_threshold.RequireCount(1);
+  Require(options.count > 0 && options.sigma >= 0, "{} boxes are asked for, with the sigma {}", options.count,
+          options.sigma);
+  ir::Graph& graph = builder.Graph();
+  const Tensor corners = graph.AddMap(boxes.Extents(), ir::DataType::kF32, [&](const Index& at) {
+    const Expr one = boxes({at[0], FloorMod(at[1], 2)});
+    const Expr other = boxes({at[0], FloorMod(at[1], 2) + 2});
+    return Select(at[1] < 2, Min(one, other), Max(one, other));
+  });
+  const auto admitted = [&](const Expr& score) {
+    return Select(score > options.score_threshold.Flat(0), score, kNoScore);
+  };
+  const Tensor candidates = graph.AddMap({1, scores.Count()}, ir::DataType::kF32,
+                                         [&](const Index& at) { return admitted(scores({at[1]})); });
+  const Picks picks = PickGreedily(
+      graph, candidates, options.count, [&](const Expr& winner, const Expr& candidate, const Expr& score) {
+        // Two boxes without an area give NaN, which Max drops.
+        const Expr overlap = Max(0.0F, IntersectionOverUnion(corners, winner, candidate));
+        const Expr left =
+            options.sigma > 0 ? admitted(score * Exp(-0.5F / options.sigma * overlap * overlap)) : score;
+        return Select(overlap >= options.iou_threshold.Flat(0), kNoScore, left);
+      });
+
+  const int64_t picked = picks.scores.shape[1];
+  const auto found = [&](const Expr& pick) { return pick < picked && picks.Score(0, pick) > kNoScore; };
+  const Tensor count = graph.AddReduction(ir::Reducer::kSum, {}, {picked},
+                                          [&](const Index&, const Index& tap) { return found(tap[0]); });
+  return {builder.Compute({options.count}, Element::kS32,
+                          [&](const Index& at) { return Select(found(at[0]), picks.Position(0, at[0]), 0); }),
+          builder.Compute({options.count}, Element::kF32,
+                          [&](const Index& at) { return Select(found(at[0]), picks.Score(0, at[0]), 0.0F); }),
+          builder.Compute({}, Element::kS32, count)};
 }
 
 }  // namespace clfuse::ops

@@ -37,4 +37,25 @@ struct Detections {
 Detections Detect(Builder& builder, const Value& codes, const Value& scores, const Value& anchors,
                   const DetectionOptions& options);
 
+struct SuppressionOptions {
+  // A box that overlaps a chosen one by at least this is dropped. A scalar, as is the next.
+  Value iou_threshold;
+  // A box needs more than this.
+  Value score_threshold;
+  int64_t count = 0;
+  // If positive, a smaller overlap multiplies the score by exp(-overlap^2 / (2 sigma)).
+  float sigma = 0;
+};
+
+// Entries past the count are zero.
+struct Survivors {
+  Value positions;  // [count] int32
+  Value scores;     // [count] float32
+  Value count;      // [] int32
+};
+
+// Greedy non-maximum suppression. `boxes` is [boxes, 4], with two opposite corners of each as y, x, y, x.
+Survivors SuppressNonMaxima(Builder& builder, const Value& boxes, const Value& scores,
+                            const SuppressionOptions& options);
+
 }  // namespace clfuse::ops

@@ -126,6 +126,8 @@ Expr ApplyBinary(BinaryOp op, const Expr& a, const Expr& b, int bits) {
       return floats ? ir::Pow(ToFloat(a), ToFloat(b)) : IntegerPower(a, b);
     case BinaryOp::kSquaredDifference:
       return (a - b) * (a - b);
+    case BinaryOp::kAtan2:
+      return Atan2(ToFloat(a), ToFloat(b));
     case BinaryOp::kMin:
       return Min(a, b);
     case BinaryOp::kMax:

@@ -57,6 +57,7 @@ enum class BinaryOp : uint8_t {
   kFloorMod,
   kPow,
   kSquaredDifference,
+  kAtan2,
   // As std::min and std::max: a NaN in the first input stays, one in the second is dropped.
   kMin,
   kMax,

@@ -1,5 +1,6 @@
 #include "ops/indexing.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "ops/conversion.hpp"
@@ -57,6 +58,52 @@ struct IndexTuples {
   size_t outer;
   // Of all that is selected.
   Shape shape;
+};
+
+bool AscendBelow(const Axes& axes, size_t rank) {
+  return std::ranges::adjacent_find(axes, std::greater_equal()) == axes.end() &&
+         (axes.empty() || axes.back() < rank);
+}
+
+// Slices of `x` at vectors of indices.
+struct IndexedSlices {
+  IndexedSlices(const Value& x, const Value& indices, const SliceAxes& slice_axes)
+      : starts(indices.stored), axes(slice_axes), rank(x.Rank()), batch(indices.Extents()) {
+    RequireIndices(indices);
+    const bool has_vectors = axes.index_vector < indices.Rank();
+    if (has_vectors) batch = Without(batch, {axes.index_vector});
+    Require(axes.index_vector <= indices.Rank() &&
+                std::ssize(axes.indexed) == (has_vectors ? starts.shape[axes.index_vector] : 1) &&
+                std::ranges::all_of(axes.indexed, [&](size_t axis) { return axis < rank; }) &&
+                AscendBelow(axes.collapsed, rank) &&
+                AscendBelow(axes.window, batch.size() + axes.window.size()) &&
+                axes.window.size() + axes.collapsed.size() == rank,
+            "its axes do not fit {} and {}", Describe(x.Extents()), Describe(starts.shape));
+    spanned = Without(AxisRange(0, rank), axes.collapsed);
+  }
+
+  // The element of `x` for one of the slices' tensor, with each start between `least` and `most`.
+  Index Position(const Index& at, const Shape& least, const Shape& most) const {
+    Index position(rank);
+    const Index vector = Without(at, axes.window);
+    for (size_t i = 0; i < axes.indexed.size(); ++i) {
+      const size_t axis = axes.indexed[i];
+      const bool has_vectors = vector.size() < starts.shape.size();
+      const Expr start = starts(has_vectors ? Inserted(vector, axes.index_vector, i) : vector);
+      position[axis] = ToInt(Clamp(start, least[axis], most[axis]));
+    }
+    for (size_t i = 0; i < spanned.size(); ++i)
+      position[spanned[i]] = position[spanned[i]] + at[axes.window[i]];
+    return position;
+  }
+
+  Tensor starts;
+  SliceAxes axes;
+  size_t rank;
+  // The extents that count the vectors.
+  Shape batch;
+  // The axis of `x` for each of `axes.window`.
+  Axes spanned;
 };
 
 size_t ElementAxis(const Value& x, const Value& indices, int64_t axis) {
@@ -179,6 +226,46 @@ Value ScatterElements(Builder& builder, const Value& x, const Value& indices, co
     return Destination{With(at, along, PositionFromData(indices.stored(at), extent)),
                        IndexIsValid(indices.stored(at), extent)};
   });
+}
+
+Value GatherSlices(Builder& builder, const Value& x, const Value& indices, const SliceAxes& axes,
+                   const Shape& sizes) {
+  const IndexedSlices slices(x, indices, axes);
+  x.RequireOnePerAxis(sizes.size(), "sizes");
+  Shape last_starts = x.Extents();
+  for (size_t axis = 0; axis < x.Rank(); ++axis) {
+    Require(sizes[axis] >= 1 && sizes[axis] <= last_starts[axis], "slices of {} do not fit {}",
+            Describe(sizes), Describe(x.Extents()));
+    last_starts[axis] -= sizes[axis];
+  }
+  Shape shape = slices.batch;
+  for (size_t i = 0; i < axes.window.size(); ++i)
+    shape = Inserted(shape, axes.window[i], sizes[slices.spanned[i]]);
+  return builder.Move(x, shape,
+                      [&](const Index& at) { return slices.Position(at, Shape(x.Rank(), 0), last_starts); });
+}
+
+Value ScatterSlices(Builder& builder, const Value& x, const Value& indices, const Value& updates,
+                    const SliceAxes& axes, const ScatterOptions& options) {
+  const IndexedSlices slices(x, indices, axes);
+  updates.RequireRank(slices.batch.size() + axes.window.size());
+  updates.RequireShape(Without(updates.Extents(), axes.window) == slices.batch, "one slice for each vector");
+  // Elements that differ along an axis without an index never collide.
+  Axes apart;
+  Shape least(x.Rank(), -1);
+  for (size_t i = 0; i < axes.window.size(); ++i) {
+    least[slices.spanned[i]] = -updates.Extents()[axes.window[i]];
+    if (least[slices.spanned[i]] == -1 || std::ranges::count(axes.indexed, slices.spanned[i]) == 0)
+      apart.push_back(axes.window[i]);
+  }
+  return Scatter(builder, x, updates, Without(AxisRange(0, updates.Rank()), apart), options,
+                 [&](const Index& at) {
+                   Index target = slices.Position(at, least, x.Extents());
+                   const Expr valid = Inside(target, x.Extents());
+                   for (size_t axis = 0; axis < x.Rank(); ++axis)
+                     target[axis] = Clamp(target[axis], 0, x.Extents()[axis] - 1);
+                   return Destination{target, valid};
+                 });
 }
 
 Value ReduceSegments(Builder& builder, ir::Reducer reducer, const Value& x, const Value& ids, int64_t count) {

@@ -32,6 +32,25 @@ Value ScatterNd(Builder& builder, const Value& x, const Value& indices, const Va
 Value ScatterElements(Builder& builder, const Value& x, const Value& indices, const Value& updates,
                       int64_t axis, const ScatterOptions& options = {});
 
+// How StableHLO arranges slices of `x`, each of which starts where a vector of indices says.
+struct SliceAxes {
+  // The axes of the slices' tensor that run within a slice. Its others are those of the indices.
+  Axes window;
+  // The axes of `x` along which a slice has one element, and no axis.
+  Axes collapsed;
+  // The axis of `x` for each index of a vector.
+  Axes indexed;
+  // The axis of the indices that holds the vectors, or their rank if each index is one.
+  size_t index_vector = 0;
+};
+
+// A slice has `sizes`, and is moved as far as it takes to lie within `x`.
+Value GatherSlices(Builder& builder, const Value& x, const Value& indices, const SliceAxes& axes,
+                   const Shape& sizes);
+// Updates outside `x` are dropped. A negative index does not count from the end.
+Value ScatterSlices(Builder& builder, const Value& x, const Value& indices, const Value& updates,
+                    const SliceAxes& axes, const ScatterOptions& options);
+
 // Combines the slices of `x` that have the same id into one of `count` rows. `ids` has the first axes of `x`,
 // and those out of range are left out. An empty row is the reducer's identity, with finite limits for floats.
 Value ReduceSegments(Builder& builder, ir::Reducer reducer, const Value& x, const Value& ids, int64_t count);

@@ -32,6 +32,13 @@ Expr Atan(const Expr& x) {
   return WithSignOf(x, Select(steep, std::numbers::pi_v<float> / 2 - angle, angle));
 }
 
+// The signs are taken from the bits, since that of a zero counts.
+Expr Atan2(const Expr& y, const Expr& x) {
+  const Expr slope = Select(Equal(Abs(y), Abs(x)), Select(Equal(y, 0.0F), 0.0F, 1.0F), Abs(y) / Abs(x));
+  const Expr angle = Select(FloatBits(x) < 0, std::numbers::pi_v<float> - Atan(slope), Atan(slope));
+  return Select(FloatBits(y) < 0, -angle, angle);
+}
+
 Expr Asin(const Expr& x) { return Atan(x / Sqrt((1.0F - x) * (1.0F + x))); }
 
 Expr Acos(const Expr& x) { return 2.0F * Atan(Sqrt((1.0F - x) / (1.0F + x))); }

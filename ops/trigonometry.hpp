@@ -6,6 +6,8 @@
 namespace clfuse::ops {
 
 Expr Atan(const Expr& x);
+// The angle of the point (x, y), as std::atan2 gives it.
+Expr Atan2(const Expr& y, const Expr& x);
 Expr Asin(const Expr& x);
 Expr Acos(const Expr& x);
 Expr Sinh(const Expr& x);
