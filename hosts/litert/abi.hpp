@@ -18,6 +18,7 @@ enum class TensorType : int32_t {
   kInt64 = 4,
   kBool = 6,
   kInt16 = 7,
+  kComplex64 = 8,
   kInt8 = 9,
   kFloat16 = 10,
   kUInt32 = 16,

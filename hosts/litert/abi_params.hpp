@@ -135,7 +135,7 @@ struct SvdfParams {
   Activation activation;
 };
 
-// The last is only there for the bidirectional one.
+// Only the bidirectional one merges outputs.
 struct SequenceRnnParams {
   bool time_major;
   Activation activation;
@@ -163,6 +163,50 @@ struct BidirectionalLstmParams {
   CellParams cell;
   bool merge_outputs;
   bool time_major;
+};
+
+// The operators from here on came after TensorFlow Lite 2.14.
+
+using AxisList = int64_t[8];
+
+struct StablehloPadParams {
+  AxisList edge_padding_low;
+  AxisList edge_padding_high;
+  AxisList interior_padding;
+};
+
+struct StablehloGatherParams {
+  AxisList offset_dims;
+  int32_t num_offset_dims;
+  AxisList collapsed_slice_dims;
+  int32_t num_collapsed_slice_dims;
+  AxisList start_index_map;
+  int32_t num_start_index_map;
+  int64_t index_vector_dim;
+  AxisList slice_sizes;
+  int32_t num_slice_sizes;
+};
+
+struct StablehloScatterParams {
+  bool indices_are_sorted;
+  AxisList update_window_dims;
+  int32_t num_update_window_dims;
+  AxisList inserted_window_dims;
+  int32_t num_inserted_window_dims;
+  AxisList scatter_dims_to_operand_dims;
+  int32_t num_scatter_dims_to_operand_dims;
+  int64_t index_vector_dim;
+  bool unique_indices;
+  int32_t update_computation_subgraph_index;
+};
+
+struct StablehloReduceWindowParams {
+  AxisList window_dimensions;
+  AxisList window_strides;
+  AxisList base_dilations;
+  AxisList window_dilations;
+  int64_t padding[8][2];
+  int32_t body_subgraph_index;
 };
 
 struct CompositeParams {

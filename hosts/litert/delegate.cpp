@@ -11,6 +11,7 @@ namespace clfuse::litert {
 struct Delegate::Load {
   std::optional<Model> model;
   DeclinedList declined;
+  std::set<const abi::Context*> subgraphs;
 };
 
 Delegate::Delegate(Settings settings, std::string fault)
@@ -32,14 +33,18 @@ Delegate::Delegate(Settings settings, std::string fault)
   Warn("The clfuse delegate will take no node: {}", choice_.no_device_reason);
 }
 
-std::shared_ptr<Delegate::Load> Delegate::LoadOf(abi::Context& context) {
+std::shared_ptr<Delegate::Load> Delegate::LoadOf(abi::Context& context, bool takes_nodes) {
   // The only thing in a context that stands for its interpreter.
   const void* interpreter = context.get_external_context(&context, abi::kCpuBackendContext);
   const std::lock_guard lock(mutex_);
   std::erase_if(loads_, [](const auto& entry) { return entry.second.expired(); });
   std::weak_ptr<Load>& known = loads_[interpreter != nullptr ? interpreter : &context];
   std::shared_ptr<Load> load = known.lock();
-  if (!load) known = load = std::make_shared<Load>();
+  // A subgraph that comes again is that of a new interpreter at an old address, or the host has started over.
+  if (!load || load->subgraphs.contains(&context)) known = load = std::make_shared<Load>();
+  load->subgraphs.insert(&context);
+  without_kernels_ = takes_nodes || load->model ? nullptr : load;
+  if (takes_nodes && !load->model) load->model.emplace(choice_.device, settings_.options);
   return load;
 }
 
@@ -51,10 +56,11 @@ void Delegate::Prepare(abi::Context& context) {
     return;
   }
   const auto subgraph = std::make_shared<const Subgraph>(ReadSubgraph(context));
+  if (NamesCombiner(*subgraph)) return;
   Claims claims;
   RunOnLargeStack([&] { claims = Claim(*subgraph, choice_.device->Info().profile); });
 
-  const std::shared_ptr<Load> load = LoadOf(context);
+  const std::shared_ptr<Load> load = LoadOf(context, claims.refusals.size() < subgraph->operators.size());
   std::vector<int> nodes;
   for (size_t place = 0; place < subgraph->operators.size(); ++place) {
     const Operator& op = subgraph->operators[place];
@@ -69,9 +75,7 @@ void Delegate::Prepare(abi::Context& context) {
   }
   Log(LogLevel::kInfo, "took {} of the {} nodes of a subgraph", nodes.size(), subgraph->operators.size());
 
-  if (!load->model && nodes.empty())
-    return ReportNothingTaken(choice_, settings_.options, load->declined.Layers());
-  if (!load->model) load->model.emplace(choice_.device, settings_.options);
+  if (!load->model) return ReportNothingTaken(choice_, settings_.options, load->declined.Layers());
   load->model->SetDeclined(load->declined.Layers());
   ReplaceNodes(context, handle_, nodes, subgraph, claims, {load, &*load->model});
 }

@@ -25,7 +25,7 @@ class Delegate {
   struct Load;
 
   void Prepare(abi::Context& context);
-  std::shared_ptr<Load> LoadOf(abi::Context& context);
+  std::shared_ptr<Load> LoadOf(abi::Context& context, bool takes_nodes);
 
   abi::Delegate handle_{};
   const Settings settings_;
@@ -34,6 +34,8 @@ class Delegate {
   std::mutex mutex_;
   // By interpreter. The kernels keep them alive.
   std::map<const void*, std::weak_ptr<Load>> loads_;
+  // The latest one, while it has no kernel: its next subgraph may get one.
+  std::shared_ptr<Load> without_kernels_;
 };
 
 }  // namespace clfuse::litert

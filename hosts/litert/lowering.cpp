@@ -12,8 +12,8 @@ namespace {
 Rule RuleFor(const Operator& op) {
   static const Rules kRules = [] {
     Rules all;
-    for (const auto family : {ConversionRules, ElementwiseRules, ImageRules, IndexingRules, MovementRules,
-                              ProductRules, RecurrentRules, ReductionRules}) {
+    for (const auto family : {ComplexRules, ConversionRules, ElementwiseRules, ImageRules, IndexingRules,
+                              MovementRules, ProductRules, RecurrentRules, ReductionRules, StablehloRules}) {
       all.merge(family());
     }
     return all;
@@ -23,15 +23,27 @@ Rule RuleFor(const Operator& op) {
   return found->second;
 }
 
+// Any other rule would take a complex number for an integer.
+bool KnowsComplexNumbers(const Operator& op) {
+  static const std::set<std::string_view> kMoves = {"CONCATENATION", "EXPAND_DIMS",   "GATHER",
+                                                    "RESHAPE",       "SHAPE",         "SLICE",
+                                                    "SQUEEZE",       "STRIDED_SLICE", "TRANSPOSE"};
+  return kMoves.contains(op.name) || ComplexRules().contains(op.name);
+}
+
 }  // namespace
 
 void Lowering::Lower(const Operator& op) try {
   if (op.name == "STABLEHLO_COMPOSITE") {
-    Require(!op.body.empty(), "its decomposition has several outputs, or does not begin with its inputs");
+    Require(!op.body.empty(), "the order of its decomposition's inputs or outputs is uncertain");
     for (const Operator& part : op.body) Lower(part);
     return;
   }
   const Rule rule = RuleFor(op);
+  for (const int tensor : ops::Joined(op.inputs, op.outputs)) {
+    Require(tensor == abi::kAbsentTensor || !Info(tensor).is_complex || KnowsComplexNumbers(op),
+            "it has no rule for complex numbers");
+  }
   graph_.BeginLayer(fmt::format("{}:{}", op.name, op.index));
   Node node(*this, op);
   rule(builder_, node);

@@ -32,6 +32,15 @@ Value Node::ScaledInput(size_t i) const {
   return value.As(lowering_.TypeOf(InputTensor(i), value.name, true));
 }
 
+Value Node::HybridWeights(size_t i) const {
+  Value weights = ScaledInput(i);
+  if (weights.type.element != Element::kU8) return weights;
+  const TensorInfo& info = lowering_.Info(InputTensor(i));
+  weights.RequireType(info.IsConstant() && weights.type.HasFixedQuantization(), "one that goes with floats");
+  const Type type = QuantizedType(Element::kS8, weights.type.quantization->scale, 0);
+  return lowering_.Builder().Constant(info.shape, type, info.data).Named(weights.name);
+}
+
 std::vector<int64_t> Node::Integers(size_t i) const {
   const Value value = Input(i);
   if (value.Count() > 0) value.RequireType(value.type.IsPlainInteger(), "an integer");

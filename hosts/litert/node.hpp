@@ -28,6 +28,7 @@ class Node {
     return *static_cast<const T*>(op_.builtin_options);
   }
   std::span<const uint8_t> CustomOptions() const { return op_.custom_options; }
+  const std::string& Combiner() const { return op_.combiner; }
 
   size_t InputCount() const { return op_.inputs.size(); }
   size_t OutputCount() const { return op_.outputs.size(); }
@@ -37,6 +38,8 @@ class Node {
   std::vector<Value> Inputs() const;
   // With the scale that the file gives it, even if it is an int32 or int64.
   Value ScaledInput(size_t i) const;
+  // Quantized weights for float data. Old converters mark them as uint8, although they are int8.
+  Value HybridWeights(size_t i) const;
   // For a tensor of any type.
   Shape InputShape(size_t i = 0) const { return lowering_.ShapeOf(InputTensor(i)); }
   // The elements of an input that must follow from constants and shapes.
@@ -70,6 +73,7 @@ using Rule = void (*)(Builder& builder, const Node& node);
 // By the operator's name, with "custom " before that of a custom one.
 using Rules = std::map<std::string_view, Rule>;
 
+Rules ComplexRules();
 Rules ConversionRules();
 Rules ElementwiseRules();
 Rules ImageRules();
@@ -78,5 +82,6 @@ Rules MovementRules();
 Rules ProductRules();
 Rules RecurrentRules();
 Rules ReductionRules();
+Rules StablehloRules();
 
 }  // namespace clfuse::litert

@@ -15,15 +15,17 @@ namespace {
 
 // Also what ends a composite that contains itself.
 constexpr int kDeepestComposite = 4;
+// Its product with another scale is still a normal float.
+constexpr float kVanishingScale = 1e-25F;
 
 ops::Element ElementOf(abi::TensorType type) {
   using enum ops::Element;
   using Host = abi::TensorType;
   static const std::map<Host, ops::Element> kElements = {
-      {Host::kFloat32, kF32}, {Host::kFloat16, kF16}, {Host::kBFloat16, kBF16}, {Host::kBool, kBool},
-      {Host::kUInt4, kU4},    {Host::kInt4, kS4},     {Host::kUInt8, kU8},      {Host::kInt8, kS8},
-      {Host::kUInt16, kU16},  {Host::kInt16, kS16},   {Host::kUInt32, kU32},    {Host::kInt32, kS32},
-      {Host::kInt64, kS64}};
+      {Host::kFloat32, kF32}, {Host::kFloat16, kF16},  {Host::kBFloat16, kBF16}, {Host::kBool, kBool},
+      {Host::kUInt4, kU4},    {Host::kInt4, kS4},      {Host::kUInt8, kU8},      {Host::kInt8, kS8},
+      {Host::kUInt16, kU16},  {Host::kInt16, kS16},    {Host::kUInt32, kU32},    {Host::kInt32, kS32},
+      {Host::kInt64, kS64},   {Host::kComplex64, kS64}};
   const auto found = kElements.find(type);
   Require(found != kElements.end(), "has the type number {}, which is no bool, integer or float of ours",
           static_cast<int>(type));
@@ -44,6 +46,8 @@ void ReadQuantization(const abi::Quantization& quantization, TensorInfo& info) {
   // Some converters write a scale of 0 for a tensor that is not quantized.
   if (std::ranges::count(scales, 0.0F) == std::ssize(scales)) return;
   info.scales.assign(scales.begin(), scales.end());
+  // Others write it for a channel whose weights are all zero.
+  std::ranges::replace(info.scales, 0.0F, kVanishingScale);
   info.zero_points = ToVector(affine.zero_point);
   if (info.zero_points.empty()) info.zero_points = {0};
   info.quantized_axis = static_cast<size_t>(affine.quantized_dimension);
@@ -68,6 +72,7 @@ TensorInfo ReadTensor(const abi::Tensor& tensor) {
   TensorInfo info;
   info.shape = ShapeOf(tensor);
   info.signature.assign(signature.begin(), signature.end());
+  info.is_complex = tensor.type == abi::TensorType::kComplex64;
   info.is_variable = tensor.is_variable;
   try {
     info.element = ElementOf(tensor.type);
@@ -94,7 +99,8 @@ Operator ReadOperator(abi::Context& context, int index) {
           .builtin_options = node->builtin_data,
           .custom_options = {static_cast<const uint8_t*>(node->custom_initial_data),
                              static_cast<size_t>(node->custom_initial_data_size)},
-          .body = {}};
+          .body = {},
+          .combiner = "a subgraph of its own"};
 }
 
 bool AreAlike(const TensorInfo& a, const TensorInfo& b) {
@@ -103,9 +109,8 @@ bool AreAlike(const TensorInfo& a, const TensorInfo& b) {
 }
 
 // The host does not tell which tensors of a decomposition are its inputs and outputs, or in which order.
-// Converters put the inputs first, in order, and a single output has no order. This checks all that it can.
+// Converters put the inputs first, in order. This checks all that it can.
 bool FollowsConvention(const Subgraph& callee, const Subgraph& caller, const Operator& call) {
-  if (callee.outputs.size() != 1 || call.outputs.size() != 1) return false;
   if (callee.tensors.size() < call.inputs.size()) return false;
   std::set<int> defined = {abi::kAbsentTensor};
   for (size_t i = 0; i < call.inputs.size(); ++i) {
@@ -120,8 +125,20 @@ bool FollowsConvention(const Subgraph& callee, const Subgraph& caller, const Ope
   const auto is_sound = [&](const Operator& op) {
     return std::ranges::all_of(op.inputs, is_defined) && std::ranges::all_of(op.outputs, define);
   };
-  return std::ranges::all_of(callee.operators, is_sound) &&
-         AreAlike(callee.tensors.at(callee.outputs[0]), caller.tensors.at(call.outputs[0]));
+  return std::ranges::all_of(callee.operators, is_sound);
+}
+
+// From the callee's outputs to the call's, as far as their types and shapes tell them apart.
+std::map<int, int> MatchOutputs(const Subgraph& callee, const Subgraph& caller, const Operator& call) {
+  std::map<int, int> matches;
+  for (const int result : call.outputs) {
+    const auto fits = [&](int tensor) {
+      return AreAlike(callee.tensors.at(tensor), caller.tensors.at(result));
+    };
+    if (std::ranges::count_if(callee.outputs, fits) == 1)
+      matches[*std::ranges::find_if(callee.outputs, fits)] = result;
+  }
+  return matches;
 }
 
 template <typename Mapping>
@@ -134,11 +151,12 @@ void Renumber(std::vector<Operator>& operators, const Mapping& mapping) {
 }
 
 void Inline(Subgraph callee, Subgraph& caller, Operator& call) {
-  if (!FollowsConvention(callee, caller, call)) return;
+  const std::map<int, int> outputs = MatchOutputs(callee, caller, call);
+  if (outputs.size() != call.outputs.size() || !FollowsConvention(callee, caller, call)) return;
   const auto first = static_cast<int>(caller.tensors.size());
   const auto mapping = [&](int tensor) {
     if (tensor == abi::kAbsentTensor) return tensor;
-    if (tensor == callee.outputs[0]) return call.outputs[0];
+    if (outputs.contains(tensor)) return outputs.at(tensor);
     return tensor < std::ssize(call.inputs) ? call.inputs.at(tensor) : first + tensor;
   };
   for (TensorInfo& info : callee.tensors) {
@@ -152,6 +170,19 @@ void Inline(Subgraph callee, Subgraph& caller, Operator& call) {
   Renumber(call.body, mapping);
 }
 
+// The number of the subgraph that is part of the operator's meaning.
+std::optional<int32_t> CalleeOf(const Operator& op) {
+  const void* options = op.builtin_options;
+  if (options == nullptr) return std::nullopt;
+  if (op.name == "STABLEHLO_COMPOSITE")
+    return static_cast<const abi::CompositeParams*>(options)->subgraph_index;
+  if (op.name == "STABLEHLO_SCATTER")
+    return static_cast<const abi::StablehloScatterParams*>(options)->update_computation_subgraph_index;
+  if (op.name == "STABLEHLO_REDUCE_WINDOW")
+    return static_cast<const abi::StablehloReduceWindowParams*>(options)->body_subgraph_index;
+  return std::nullopt;
+}
+
 Subgraph Read(abi::Context& context, int depth) {
   Subgraph subgraph;
   for (const abi::Tensor& tensor : std::span(context.tensors, context.tensors_size))
@@ -159,14 +190,20 @@ Subgraph Read(abi::Context& context, int depth) {
   subgraph.outputs = ComputedOutputs(context);
   for (const int index : ExecutionPlan(context)) {
     Operator& op = subgraph.operators.emplace_back(ReadOperator(context, index));
-    if (op.name != "STABLEHLO_COMPOSITE" || op.builtin_options == nullptr || depth == kDeepestComposite)
-      continue;
-    const int32_t callee_index = static_cast<const abi::CompositeParams*>(op.builtin_options)->subgraph_index;
+    const std::optional<int32_t> number = CalleeOf(op);
     abi::Context* acquired = nullptr;
-    if (context.acquire_subgraph(&context, callee_index, &acquired) != abi::Status::kOk) continue;
-    const auto release = [&](abi::Context*) { context.release_subgraph(&context, callee_index); };
-    const std::unique_ptr<abi::Context, decltype(release)> callee(acquired, release);
-    Inline(Read(*callee, depth + 1), subgraph, op);
+    if (!number || depth == kDeepestComposite ||
+        context.acquire_subgraph(&context, *number, &acquired) != abi::Status::kOk) {
+      continue;
+    }
+    const auto release = [&](abi::Context*) { context.release_subgraph(&context, *number); };
+    const std::unique_ptr<abi::Context, decltype(release)> held(acquired, release);
+    Subgraph callee = Read(*held, depth + 1);
+    if (op.name == "STABLEHLO_COMPOSITE") {
+      Inline(std::move(callee), subgraph, op);
+    } else if (callee.operators.size() <= 1) {
+      op.combiner = callee.operators.empty() ? "" : callee.operators[0].name;
+    }
   }
   return subgraph;
 }
@@ -174,5 +211,11 @@ Subgraph Read(abi::Context& context, int depth) {
 }  // namespace
 
 Subgraph ReadSubgraph(abi::Context& context) { return Read(context, 0); }
+
+bool NamesCombiner(const Subgraph& subgraph) {
+  const auto is_scalar = [](const TensorInfo& info) { return ir::ElementCount(info.shape) == 1; };
+  return subgraph.operators.size() == 1 && subgraph.operators[0].name.starts_with("STABLEHLO_") &&
+         std::ranges::all_of(subgraph.tensors, is_scalar);
+}
 
 }  // namespace clfuse::litert

@@ -18,6 +18,8 @@ struct TensorInfo {
   // Why we cannot read or write its elements, as in "has a type ...". Empty if we can.
   std::string fault;
   ops::Element element = ops::Element::kF32;
+  // Its element is then an int64 with the bits of both parts.
+  bool is_complex = false;
   // As the file has it. Only that of a constant can be trusted.
   ir::Shape shape;
   // -1 for the extents that the application is expected to change. It may be empty.
@@ -47,6 +49,8 @@ struct Operator {
   std::span<const uint8_t> custom_options;
   // The operators that a composite stands for, if they can be inlined.
   std::vector<Operator> body;
+  // The operator with which a scatter or a window combines two elements. Empty if it takes the second.
+  std::string combiner;
 };
 
 // A subgraph as the host offered it. Lowering reads only this, since the host answers few questions later on.
@@ -60,5 +64,8 @@ struct Subgraph {
 };
 
 Subgraph ReadSubgraph(abi::Context& context);
+
+// Whether it is only there to name a combiner. The host never runs it, but fails if its node is replaced.
+bool NamesCombiner(const Subgraph& subgraph);
 
 }  // namespace clfuse::litert

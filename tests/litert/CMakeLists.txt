@@ -1,6 +1,6 @@
 # The Python tests load the delegate into the real wheel. They reach the test driver through this library.
 add_library(litert_driver_control MODULE driver_control.cpp)
-target_link_libraries(litert_driver_control PRIVATE clfuse_test_driver)
+target_link_libraries(litert_driver_control PRIVATE clfuse_test_driver third_party::opencl)
 
 # Two halves, which CTest can run side by side.
 foreach(half IN ITEMS operators models)

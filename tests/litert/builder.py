@@ -60,7 +60,13 @@ class Graph:
         """Stored elements from `low` to `high`."""
         if kind.dtype.kind == "f":
             return self.random.uniform(-2 if low is None else low, high or 2, shape).astype(kind.dtype)
-        usual = {"bool": (0, 1), "int4": (-7, 7), "int8": (-127, 127), "uint8": (0, 255), "int16": (-2**14, 2**14)}
+        usual = {
+            "bool": (0, 1),
+            "int4": (-7, 7),
+            "int8": (-127, 127),
+            "uint8": (0, 255),
+            "int16": (-(2**14), 2**14),
+        }
         least, most = usual.get(kind.name, (-50, 50))
         least, most = least if low is None else low, most if high is None else high
         return self.random.integers(least, most, shape, endpoint=True).astype(kind.dtype)
@@ -85,28 +91,36 @@ class Graph:
         return self.tensor(kind, shape, isVariable=True)
 
     def op(self, name, *inputs, out=None, steps=None, custom=None, intermediates=(), **options):
-        """`out` is a kind or a list of them, and the first input's without it. Options go by their table's name."""
+        """`out` is a kind or a list of them, by default the first input's. Options go by table."""
         operator = filled("Operator", intermediates=list(intermediates), customOptions=custom)
         operator.inputs = [self.constant(x, I32) if isinstance(x, list | np.ndarray) else x for x in inputs]
         kinds = out if isinstance(out, list) else [out or self.kinds[operator.inputs[0]]]
-        operator.outputs = [self.tensor(kind, name=f"{name} {len(self.tensors)} {kind.name}") for kind in kinds]
+        operator.outputs = [
+            self.tensor(kind, name=f"{name} {len(self.tensors)} {kind.name}") for kind in kinds
+        ]
         for table, fields in options.items():
             table = f"{table}Options"
             union = "" if hasattr(schema.BuiltinOptions, table) else "2"
-            setattr(operator, f"builtinOptions{union}Type", getattr(vars(schema)[f"BuiltinOptions{union}"], table))
+            setattr(
+                operator, f"builtinOptions{union}Type", getattr(vars(schema)[f"BuiltinOptions{union}"], table)
+            )
             setattr(operator, f"builtinOptions{union}", filled(table, **fields))
         if steps is not None:
             self.steps.update(dict.fromkeys(operator.outputs, steps))
         self.operators.append((name, operator))
         return operator.outputs if isinstance(out, list) else operator.outputs[0]
 
-    def on_host(self, x):
+    def on_host(self, x, shape):
         """The same floats, through two nodes that the delegate cannot take."""
-        return self.op("CAST", self.op("CAST", x, out=Kind("float64")), out=F32)
+        result = self.op("CAST", self.op("CAST", x, out=Kind("float64")), out=F32)
+        self.tensors[result].shape = shape
+        return result
 
     def results(self):
         read = {tensor for _, operator in self.operators for tensor in operator.inputs}
-        return self.outputs or [t for _, operator in self.operators for t in operator.outputs if t not in read]
+        return self.outputs or [
+            t for _, operator in self.operators for t in operator.outputs if t not in read
+        ]
 
 
 def filled(table, **fields):
@@ -120,13 +134,21 @@ def operator_code(name):
     code = getattr(schema.BuiltinOperator, name, schema.BuiltinOperator.CUSTOM)
     custom = name if code == schema.BuiltinOperator.CUSTOM else None
     version = 2 if name == "BROADCAST_TO" else 1  # The host has no older one.
-    return filled("OperatorCode", builtinCode=code, deprecatedBuiltinCode=min(code, 127), customCode=custom, version=version)
+    return filled(
+        "OperatorCode",
+        builtinCode=code,
+        deprecatedBuiltinCode=min(code, 127),
+        customCode=custom,
+        version=version,
+    )
 
 
 def serialize(*graphs, signatures=()):
     """`signatures` name the first graphs. Their inputs are x0, x1, ... and their outputs y0, y1, ..."""
     names = sorted({name for graph in graphs for name, _ in graph.operators})
-    model = filled("Model", version=3, operatorCodes=list(map(operator_code, names)), buffers=[filled("Buffer")])
+    model = filled(
+        "Model", version=3, operatorCodes=list(map(operator_code, names)), buffers=[filled("Buffer")]
+    )
     model.subgraphs, model.signatureDefs = [], []
     for graph in graphs:
         for tensor, contents in zip(graph.tensors, graph.contents, strict=True):

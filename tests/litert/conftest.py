@@ -1,4 +1,5 @@
 import ctypes
+import gc
 import os
 
 import pytest
@@ -23,6 +24,7 @@ class Driver:
 @pytest.fixture
 def driver(request):
     """The test driver, with the traits of an indirect parameter."""
+    gc.collect()  # A device that is still open would keep its traits.
     started = Driver(getattr(request, "param", ""))
     yield started
     violated = started.HasViolations()

@@ -17,7 +17,10 @@ WITHOUT_XNNPACK = litert.OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
 def load(model, delegate=None, resolver=WITHOUT_XNNPACK):
     delegates = [delegate] if delegate else []
     return litert.Interpreter(
-        model_content=model, experimental_delegates=delegates, experimental_op_resolver_type=resolver, num_threads=1
+        model_content=model,
+        experimental_delegates=delegates,
+        experimental_op_resolver_type=resolver,
+        num_threads=1,
     )
 
 
@@ -31,7 +34,10 @@ def run(interpreter, samples):
     for index, sample in samples.items():
         interpreter.set_tensor(index, sample)
     interpreter.invoke()
-    return {output["index"]: interpreter.get_tensor(output["index"]) for output in interpreter.get_output_details()}
+    return {
+        output["index"]: interpreter.get_tensor(output["index"])
+        for output in interpreter.get_output_details()
+    }
 
 
 def distance(got, want):
@@ -69,7 +75,9 @@ class Pair:
         samples = samples or self.graph.samples
         want, got = run(self.theirs, samples), run(self.ours, samples)
         assert self.declined == sorted(declined), self.report["declined"]
-        assert self.report["subgraphs"] and "DELEGATE" in [node["op_name"] for node in self.ours._get_ops_details()]
+        assert self.report["subgraphs"] and "DELEGATE" in [
+            node["op_name"] for node in self.ours._get_ops_details()
+        ]
         misses = {}
         for tensor, expected in want.items():
             usual = 1 if self.graph.kinds[tensor].scale or expected.dtype.kind == "f" else 0

@@ -180,6 +180,7 @@ SAME_VALUE(TensorType::kUInt8, kTfLiteUInt8);
 SAME_VALUE(TensorType::kInt64, kTfLiteInt64);
 SAME_VALUE(TensorType::kBool, kTfLiteBool);
 SAME_VALUE(TensorType::kInt16, kTfLiteInt16);
+SAME_VALUE(TensorType::kComplex64, kTfLiteComplex64);
 SAME_VALUE(TensorType::kInt8, kTfLiteInt8);
 SAME_VALUE(TensorType::kFloat16, kTfLiteFloat16);
 SAME_VALUE(TensorType::kUInt32, kTfLiteUInt32);

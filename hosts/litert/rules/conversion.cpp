@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "hosts/litert/node.hpp"
+#include "ops/bitcast.hpp"
 #include "ops/movement.hpp"
 
 namespace clfuse::litert {
@@ -75,10 +76,15 @@ void LowerBucketize(Builder& b, const Node& node) {
   node.Give(Bucketize(b, node.Input(), {p.boundaries, p.boundaries + p.num_boundaries}));
 }
 
+void LowerBitcast(Builder& b, const Node& node) {
+  node.Give(Bitcast(b, node.Input(), node.Result().element));
+}
+
 }  // namespace
 
 Rules ConversionRules() {
   return {
+      {"BITCAST", LowerBitcast},
       {"BROADCAST_ARGS", LowerBroadcastArgs},
       {"BUCKETIZE", LowerBucketize},
       {"CAST", LowerCast},

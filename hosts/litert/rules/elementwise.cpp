@@ -57,6 +57,10 @@ void LowerAddN(Builder& b, const Node& node) {
   node.Give(sum);
 }
 
+void LowerAnd(Builder& b, const Node& node) {
+  node.Input().type.IsBool() ? LowerBinary<BinaryOp::kAnd>(b, node) : LowerBinary<BinaryOp::kBitAnd>(b, node);
+}
+
 void GiveSelection(Builder& b, const Node& node, const Value& condition) {
   node.Give(
       Where(b, condition, node.Input(1).Unquantized(), node.Input(2).Unquantized(), node.Result().element));
@@ -103,6 +107,7 @@ Rules ElementwiseRules() {
 
       {"ADD", LowerArithmetic<BinaryOp::kAdd>},
       {"ADD_N", LowerAddN},
+      {"ATAN2", LowerBinary<BinaryOp::kAtan2>},
       {"BITWISE_XOR", LowerBinary<BinaryOp::kBitXor>},
       {"DIV", LowerArithmetic<BinaryOp::kDiv>},
       {"EQUAL", LowerBinary<BinaryOp::kEqual>},
@@ -123,9 +128,11 @@ Rules ElementwiseRules() {
       {"RIGHT_SHIFT", LowerBinary<BinaryOp::kShiftRight>},
       {"SQUARED_DIFFERENCE", LowerBinary<BinaryOp::kSquaredDifference>},
       {"STABLEHLO_ADD", LowerBinary<BinaryOp::kAdd>},
+      {"STABLEHLO_AND", LowerAnd},
       {"STABLEHLO_MAXIMUM", LowerExtremum<BinaryOp::kMax>},
       {"STABLEHLO_MINIMUM", LowerExtremum<BinaryOp::kMin>},
       {"STABLEHLO_MULTIPLY", LowerBinary<BinaryOp::kMul>},
+      {"STABLEHLO_SHIFT_LEFT", LowerBinary<BinaryOp::kShiftLeft>},
       {"SUB", LowerArithmetic<BinaryOp::kSub>},
 
       {"SELECT", LowerSelect},

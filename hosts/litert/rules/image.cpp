@@ -64,6 +64,15 @@ void LowerDetection(Builder& b, const Node& node) {
   node.GiveAll({found.boxes, found.classes, found.scores, found.count});
 }
 
+template <bool kWithScores>
+void LowerSuppression(Builder& b, const Node& node) {
+  const std::optional<float> sigma = kWithScores ? b.KnownScalar(node.Input(5)) : 0.0F;
+  Require(sigma.has_value(), "its sigma is known only when the model runs");
+  const auto [positions, scores, count] = SuppressNonMaxima(
+      b, node.Input(0), node.Input(1), {node.Input(3), node.Input(4), node.Integer(2), *sigma});
+  node.GiveAll(kWithScores ? std::vector{positions, scores, count} : std::vector{positions, count});
+}
+
 }  // namespace
 
 Rules ImageRules() {
@@ -71,6 +80,8 @@ Rules ImageRules() {
       {"AVERAGE_POOL_2D", LowerPool<ops::PoolOp::kAverage>},
       {"L2_POOL_2D", LowerPool<ops::PoolOp::kRootMeanSquare>},
       {"MAX_POOL_2D", LowerPool<ops::PoolOp::kMax>},
+      {"NON_MAX_SUPPRESSION_V4", LowerSuppression<false>},
+      {"NON_MAX_SUPPRESSION_V5", LowerSuppression<true>},
       {"RESIZE_BILINEAR", LowerResize<ops::Interpolation::kLinear>},
       {"RESIZE_NEAREST_NEIGHBOR", LowerResize<ops::Interpolation::kNearest>},
       {"custom TFLite_Detection_PostProcess", LowerDetection},

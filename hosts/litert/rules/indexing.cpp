@@ -5,6 +5,7 @@
 #include "hosts/litert/node.hpp"
 #include "ops/conversion.hpp"
 #include "ops/movement.hpp"
+#include "ops/pattern.hpp"
 #include "ops/slice.hpp"
 
 namespace clfuse::litert {
@@ -20,13 +21,10 @@ void LowerGather(Builder& b, const Node& node) {
 void LowerGatherNd(Builder& b, const Node& node) { node.Give(GatherNd(b, node.Input(0), node.Input(1))); }
 
 void LowerEmbeddingLookup(Builder& b, const Node& node) {
-  const Value table = node.Input(1);
-  const Value rows = Gather(b, table, node.Input(0), 0);
-  if (!node.Result().IsFloat()) return node.Give(rows);
-  // The host takes uint8 for int8 here.
-  table.RequireType(table.type.IsFloat() || (table.type.IsQuantized() && table.type.element != Element::kU8),
-                    "a float or a signed quantized one");
-  node.Give(ConvertTo(b, rows, node.Result()));
+  if (!node.Result().IsFloat()) return node.Give(Gather(b, node.Input(1), node.Input(0), 0));
+  const Value table = node.HybridWeights(1);
+  table.RequireType(table.type.IsFloat() || table.type.IsQuantized(), "a float or a quantized one");
+  node.Give(ConvertTo(b, Gather(b, table, node.Input(0), 0), node.Result()));
 }
 
 void LowerScatterNd(Builder& b, const Node& node) {
@@ -70,6 +68,16 @@ void LowerMatrixSetDiag(Builder& b, const Node& node) {
   node.Give(SetDiagonal(b, node.Input(0).Unquantized(), node.Input(1).Unquantized()));
 }
 
+void LowerOneHot(Builder& b, const Node& node) {
+  node.Give(OneHot(b, node.Input(0), node.Input(2).Unquantized(), node.Input(3).Unquantized(),
+                   {.depth = node.Integer(1), .axis = node.Params<int32_t>()}, node.Result().element));
+}
+
+void LowerReverseSequence(Builder& b, const Node& node) {
+  const auto p = node.Params<abi::ReverseSequenceParams>();
+  node.Give(ReverseSequences(b, node.Input(0), node.Input(1), p.batch_dim, p.seq_dim));
+}
+
 }  // namespace
 
 Rules IndexingRules() {
@@ -80,6 +88,8 @@ Rules IndexingRules() {
       {"GATHER_ND", LowerGatherNd},
       {"MATRIX_DIAG", LowerMatrixDiag},
       {"MATRIX_SET_DIAG", LowerMatrixSetDiag},
+      {"ONE_HOT", LowerOneHot},
+      {"REVERSE_SEQUENCE", LowerReverseSequence},
       {"SCATTER_ND", LowerScatterNd},
       {"SEGMENT_SUM", LowerSegmentSum},
       {"SPARSE_TO_DENSE", LowerSparseToDense},

@@ -38,8 +38,7 @@ Operands OperandsOf(Builder& b, const Node& node, size_t data = 0, size_t bias =
   for (const Value* operand : {&x, &weights})
     operand->RequireType(operand->type.IsFloat() || operand->type.IsQuantized(),
                          "a float or a quantized one");
-  // Some of the host's kernels take such weights for int8.
-  weights.RequireType(!x.type.IsFloat() || weights.type.element != Element::kU8, "one that goes with floats");
+  if (x.type.IsFloat()) weights = node.HybridWeights(1);
   Require(!result.IsPlainInteger(), "the output is an integer without a scale");
   if (offsets && offsets->type.IsPlainInteger()) offsets = ScaledLikeSum(b, *offsets, x, weights);
   return operands;

@@ -7,6 +7,7 @@
 #include "ops/join.hpp"
 #include "ops/lstm.hpp"
 #include "ops/movement.hpp"
+#include "ops/recurrent.hpp"
 #include "ops/svdf.hpp"
 
 namespace clfuse::litert {
@@ -14,9 +15,8 @@ namespace {
 
 // The quantized kernels add integer biases at the scales that the converter wrote for them.
 Value RealInput(const Node& node, size_t i) {
-  const Value value = node.ScaledInput(i);
-  value.RequireType(value.type.IsFloat() || (value.type.IsQuantized() && value.type.element != Element::kU8),
-                    "a float or a signed quantized one");
+  const Value value = node.HybridWeights(i);
+  value.RequireType(value.type.IsFloat() || value.type.IsQuantized(), "a float or a quantized one");
   return value;
 }
 
@@ -135,14 +135,44 @@ void LowerSvdf(Builder& b, const Node& node) {
   node.Give(step.output);
 }
 
+// The inputs from `first` on are both weights, the bias and the state. From and to [batch, steps, ...].
+Value RunRnn(Builder& b, const Node& node, size_t first, abi::Activation activation, const Value& x) {
+  const ops::RecurrentWeights weights = {RealInput(node, first), RealInput(node, first + 1),
+                                         RealInput(node, first + 2)};
+  const Value states =
+      Rnn(b, weights, x, StateOf(b, node, first + 3, x), {.activation = Translate(activation)});
+  node.UpdateVariable(first + 3, LastStep(b, states));
+  return ConvertTo(b, states, node.Result());
+}
+
+void LowerRnn(Builder& b, const Node& node) {
+  node.Give(LastStep(b, RunRnn(b, node, 1, node.Params<abi::Activation>(), SingleStep(b, node))));
+}
+
+void LowerSequenceRnn(Builder& b, const Node& node) {
+  const auto p = node.Params<abi::SequenceRnnParams>();
+  const Value x = SwapIf(b, p.time_major, RealInput(node, 0));
+  node.Give(SwapIf(b, p.time_major, RunRnn(b, node, 1, p.activation, x)));
+}
+
+void LowerBidirectionalRnn(Builder& b, const Node& node) {
+  const auto p = node.Params<abi::SequenceRnnParams>();
+  GiveBothDirections(b, node, 9, p.time_major, p.merge_outputs, [&](size_t direction, const Value& x) {
+    return RunRnn(b, node, 1 + 4 * direction, p.activation, x);
+  });
+}
+
 }  // namespace
 
 Rules RecurrentRules() {
   return {
       {"BIDIRECTIONAL_SEQUENCE_LSTM", LowerBidirectionalLstm},
+      {"BIDIRECTIONAL_SEQUENCE_RNN", LowerBidirectionalRnn},
       {"LSTM", LowerLstm},
+      {"RNN", LowerRnn},
       {"SVDF", LowerSvdf},
       {"UNIDIRECTIONAL_SEQUENCE_LSTM", LowerSequenceLstm},
+      {"UNIDIRECTIONAL_SEQUENCE_RNN", LowerSequenceRnn},
   };
 }
 

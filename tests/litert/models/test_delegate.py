@@ -16,7 +16,7 @@ def dense(detour=False):
     g = Graph()
     y = g.op("FULLY_CONNECTED", g.input([2, 16]), g.weights([8, 16]), ABSENT, FullyConnected={})
     if detour:
-        g.on_host(y)
+        g.on_host(y, [2, 8])
     return g
 
 
@@ -25,10 +25,13 @@ def matches(got, want):
 
 
 def test_every_option_of_arm_nn_is_accepted(tmp_path):
-    without_effect = """gpu-enable-profiling enable-internal-profiling internal-profiling-detail memory-import
-        dynamic-backends-path gpu-mlgo-tuning-file number-of-threads debug-data infer-output-shape serialize-to-dot
-        allow-expanded-dims enable-external-profiling timeline-profiling outgoing-capture-file incoming-capture-file
-        file-only-external-profiling counter-capture-period profiling-file-format""".split()
+    without_effect = """
+        gpu-enable-profiling enable-internal-profiling internal-profiling-detail memory-import
+        dynamic-backends-path gpu-mlgo-tuning-file number-of-threads debug-data infer-output-shape
+        serialize-to-dot allow-expanded-dims enable-external-profiling timeline-profiling
+        outgoing-capture-file incoming-capture-file file-only-external-profiling counter-capture-period
+        profiling-file-format
+    """.split()
     options = dict.fromkeys(without_effect, 1) | {
         "backends": "CpuAcc,GpuAcc",
         "logging-severity": "fatal",
@@ -90,7 +93,8 @@ def test_disabled_fallback():
 
 
 @pytest.mark.parametrize(
-    ("options", "reason"), [({"device": "no such thing"}, "no such thing"), ({"backends": "CpuAcc"}, "only CPUs")]
+    ("options", "reason"),
+    [({"device": "no such thing"}, "no such thing"), ({"backends": "CpuAcc"}, "only CPUs")],
 )
 def test_without_a_device_nothing_is_claimed(options, reason, capfd):
     g = dense()
@@ -102,6 +106,7 @@ def test_without_a_device_nothing_is_claimed(options, reason, capfd):
 
 @pytest.mark.parametrize("driver", ["poor"], indirect=True)
 def test_a_device_without_64_bit_integers(driver):
+    driver.SetExtensions(b"cl_khr_byte_addressable_store")
     g = Graph()
     g.op("RESHAPE", g.input([2, 3]), [3, 2])
     g.op("NEG", g.input([4], I64))
@@ -116,7 +121,9 @@ def test_interpreters_on_threads_share_a_delegate(driver):
 
     def work(_):
         interpreter = load(model, delegate)
-        return all(matches(run(interpreter, sample), want) for sample, want in zip(samples, expected, strict=True))
+        return all(
+            matches(run(interpreter, sample), want) for sample, want in zip(samples, expected, strict=True)
+        )
 
     with ThreadPoolExecutor(4) as threads:
         assert all(threads.map(work, range(4)))
@@ -125,11 +132,10 @@ def test_interpreters_on_threads_share_a_delegate(driver):
 
 @pytest.mark.parametrize("driver", ["", "discrete"], indirect=True)
 def test_each_call_of_the_driver_may_fail(driver):
-    """It ends in our error or in the right result. Afterwards the same delegate works, and nothing has leaked."""
+    """It ends in our error or the right result. Afterwards the delegate works, and nothing has leaked."""
     g = dense()
     model = serialize(g)
     want = run(load(model), g.samples)
-    gc.collect()
     objects = driver.LiveObjects()
     delegate = litert.load_delegate(LIBRARY, {"log_level": "off"})
     run(load(model, delegate), g.samples)

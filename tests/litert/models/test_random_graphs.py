@@ -34,7 +34,9 @@ class RandomGraph(Graph):
     def convolve_depthwise(self, x, shape):
         options, result = self.window(shape)
         weights = self.weights([1, 3, self.between(1, 3), shape[3]], low=-0.5, high=0.5)
-        return self.op("DEPTHWISE_CONV_2D", x, weights, self.weights([shape[3]]), DepthwiseConv2D=options), result
+        return self.op(
+            "DEPTHWISE_CONV_2D", x, weights, self.weights([shape[3]]), DepthwiseConv2D=options
+        ), result
 
     def pool(self, x, shape):
         options, result = self.window(shape)
@@ -68,9 +70,7 @@ class RandomGraph(Graph):
         return self.op("RESIZE_BILINEAR", x, size, ResizeBilinear=options), [shape[0], *size, shape[3]]
 
     def detour(self, x, shape):
-        result = self.on_host(x)
-        self.tensors[result].shape = shape
-        return result, shape
+        return self.on_host(x, shape), shape
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -9,7 +9,13 @@ from judge import WITH_XNNPACK, Pair, run
 def convolution(shape):
     g = Graph()
     x = g.input(shape, shapeSignature=[-1, -1, -1, 2])
-    g.op("CONV_2D", x, g.weights([4, 3, 3, 2]), g.weights([4]), Conv2D={"padding": VALID, "strideH": 1, "strideW": 1})
+    g.op(
+        "CONV_2D",
+        x,
+        g.weights([4, 3, 3, 2]),
+        g.weights([4]),
+        Conv2D={"padding": VALID, "strideH": 1, "strideW": 1},
+    )
     return g, x
 
 
@@ -33,7 +39,9 @@ def test_a_placeholder_shape_that_no_window_fits():
 def test_a_shape_that_cannot_run_is_an_error_and_not_the_end():
     g, x = convolution([1, 4, 4, 2])
     pair = Pair(g)
-    with pytest.raises(RuntimeError, match=r"clfuse: node 0 \(CONV_2D\) cannot run with these shapes: a window"):
+    with pytest.raises(
+        RuntimeError, match=r"clfuse: node 0 \(CONV_2D\) cannot run with these shapes: a window"
+    ):
         run(pair.ours, {x: g.noise([1, 2, 4, 2])})
     pair.check()
 
@@ -42,7 +50,7 @@ def test_shape_arithmetic_across_partitions():
     g = Graph()
     x = g.input([2, 3])
     flipped = g.op("REVERSE_V2", g.op("SHAPE", x, out=I32, Shape={"outType": 2}), [0])
-    y = g.op("RESHAPE", g.on_host(g.op("NEG", x)), flipped)
+    y = g.op("RESHAPE", g.on_host(g.op("NEG", x), [2, 3]), flipped)
     pair = Pair(g)
     pair.check(declined=["CAST", "CAST"])
     # The host's own RESHAPE keeps the first shape, so it is no judge of the second.

@@ -1,7 +1,8 @@
 """Signatures, control flow and composites."""
 
 import numpy as np
-from builder import ABSENT, BOOL, F32, I32, Graph
+import pytest
+from builder import ABSENT, BOOL, F32, I32, Graph, Kind
 from judge import Pair, distance
 
 
@@ -40,13 +41,13 @@ def test_while_with_a_growing_tensor():
 def test_if():
     main, then, otherwise = Graph(), Graph(), Graph()
     choice, x = main.input([1], BOOL), main.input([4])
-    main.op("IF", choice, x, out=F32, If={"thenSubgraphIndex": 1, "elseSubgraphIndex": 2})
+    main.op("NEG", main.op("IF", choice, x, out=F32, If={"thenSubgraphIndex": 1, "elseSubgraphIndex": 2}))
     then.op("SIN", then.input([4]))
     otherwise.op("COS", otherwise.input([4]))
     pair = Pair(main, then, otherwise)
     for flag in (True, False):
         pair.check({choice: np.array([flag]), x: main.samples[x]}, declined=["IF"])
-    assert len(pair.report["subgraphs"]) == 2
+    assert len(pair.report["subgraphs"]) == 3
 
 
 def composite(inputs_first):
@@ -68,6 +69,51 @@ def test_composites_are_inlined():
     pair = composite(inputs_first=True)
     pair.check()
     assert [len(plan["run"]) for plan in pair.report["subgraphs"]] == [1]
+
+
+@pytest.mark.parametrize(("length", "declined"), [(8, []), (4, ["STABLEHLO_COMPOSITE"])])
+def test_a_composite_is_inlined_if_its_outputs_can_be_told_apart(length, declined):
+    main, parts = Graph(), Graph()
+    x = parts.input([4])
+    parts.outputs = [parts.op("SIN", x), parts.op("TILE", x, [length // 4])][::-1]
+    call = {"name": "test.two", "decompositionSubgraphIndex": 1, "compositeAttributes": [0]}
+    results = main.op("STABLEHLO_COMPOSITE", main.input([4]), out=[F32] * 2, StableHLOComposite=call)
+    for g, outputs in ((main, results), (parts, parts.outputs)):
+        g.tensors[outputs[0]].shape, g.tensors[outputs[1]].shape = [length], [4]
+    main.op("NEG", results[0])
+    Pair(main, parts).check(declined=declined)
+
+
+def combiner(name):
+    g = Graph()
+    old, new = g.input([]), g.input([])
+    g.outputs = [g.op(name, old, new) if name else new]
+    return g
+
+
+def scatter(g, x, subgraph):
+    axes = {"updateWindowDims": [1, 2], "insertedWindowDims": [0], "scatterDimsToOperandDims": [0, 1]}
+    options = {**axes, "indexVectorDim": 1, "updateComputationSubgraphIndex": subgraph}
+    starts = g.constant([[0, 1], [2, 0], [0, 2], [3, 0]], I32)
+    return g.op("STABLEHLO_SCATTER", x, starts, g.weights([4, 2, 2], g.kinds[x]), StablehloScatter=options)
+
+
+def test_operators_with_a_combiner():
+    g = Graph()
+    x = g.input([3, 4, 2])
+    scatter(g, x, 1)
+    scatter(g, x, 2)
+    window = {"windowDimensions": [2, 3, 1], "windowStrides": [1, 2, 1], "windowDilations": [2, 1, 1]}
+    window |= {"baseDilations": [1, 2, 1], "padding": [1, 0, 0, 2, 0, 0], "bodySubgraphIndex": 1}
+    g.op("STABLEHLO_REDUCE_WINDOW", x, g.constant(0), StablehloReduceWindow=window)
+    Pair(g, combiner("STABLEHLO_ADD"), combiner(None)).check()
+
+
+def test_the_combiner_of_a_scatter_on_the_host_stays():
+    g = Graph()
+    g.op("NEG", g.input([4]))
+    scatter(g, g.input([3, 4, 2], Kind("float64")), 1)
+    Pair(g, combiner("STABLEHLO_ADD")).check(declined=["STABLEHLO_SCATTER"])
 
 
 def test_a_composite_whose_inputs_are_uncertain_runs_its_decomposition():

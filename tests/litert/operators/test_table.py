@@ -107,7 +107,15 @@ def indexing(g):
     starts = g.input([2], I32, 1, 3)
     masks = {"beginMask": 1, "endMask": 1, "shrinkAxisMask": 2}
     g.op("STRIDED_SLICE", x, starts, g.op("ADD", starts, [1], Add={}), [1, 1], StridedSlice=masks)
-    g.op("ONE_HOT", g.input([2, 3], I32, -1, 4), np.array(4), g.constant(5), g.input([]), out=F32, OneHot={"axis": 1})
+    g.op(
+        "ONE_HOT",
+        g.input([2, 3], I32, -1, 4),
+        np.array(4),
+        g.constant(5),
+        g.input([]),
+        out=F32,
+        OneHot={"axis": 1},
+    )
     g.op("REVERSE_SEQUENCE", x, g.input([3], I32, 1, 5), ReverseSequence={"seqDim": 1, "batchDim": 2})
     g.op("MATRIX_DIAG", g.input([2, 3]))
     g.op("MATRIX_SET_DIAG", x, g.input([4, 3]))
@@ -162,11 +170,24 @@ def products(g, kind=F32, weights=F32, per_channel=False):
     x = g.input([2, 6, 7, 4], kind)
     strides, dilated = {"strideH": 2, "strideW": 1}, {"dilationHFactor": 1, "dilationWFactor": 2}
     g.op("CONV_2D", x, *operands([6, 3, 2, 4], 0), Conv2D={"padding": SAME, **strides, **dilated, **RELU})
-    g.op("DEPTHWISE_CONV_2D", x, *operands([1, 2, 3, 8], 3), DepthwiseConv2D={"padding": VALID, **strides, **dilated})
+    g.op(
+        "DEPTHWISE_CONV_2D",
+        x,
+        *operands([1, 2, 3, 8], 3),
+        DepthwiseConv2D={"padding": VALID, **strides, **dilated},
+    )
     g.op("FULLY_CONNECTED", x, *operands([6, 4], 0), FullyConnected={"keepNumDims": True, **RELU6})
     if weights.name != "int4":
         filters, bias = operands([3, 3, 2, 4], 0)
-        g.op("TRANSPOSE_CONV", [2, 11, 7, 3], filters, x, bias, out=kind, TransposeConv={"padding": SAME, **strides})
+        g.op(
+            "TRANSPOSE_CONV",
+            [2, 11, 7, 3],
+            filters,
+            x,
+            bias,
+            out=kind,
+            TransposeConv={"padding": SAME, **strides},
+        )
 
 
 def float_products(g):
@@ -174,7 +195,14 @@ def float_products(g):
     x, volume = g.input([1, 5, 4, 4]), g.input([1, 3, 4, 5, 2])
     strides = {"strideH": 1, "strideW": 2}
     g.op("CONV_2D", x, g.weights([6, 2, 2, 2]), g.weights([6]), Conv2D={"padding": VALID, **strides})
-    g.op("TRANSPOSE_CONV", [1, 6, 9, 3], g.weights([3, 2, 3, 4]), x, out=F32, TransposeConv={"padding": VALID, **strides, **RELU})
+    g.op(
+        "TRANSPOSE_CONV",
+        [1, 6, 9, 3],
+        g.weights([3, 2, 3, 4]),
+        x,
+        out=F32,
+        TransposeConv={"padding": VALID, **strides, **RELU},
+    )
     g.op("FULLY_CONNECTED", x, g.input([3, 16]), ABSENT, FullyConnected={})
     g.op("BATCH_MATMUL", x, g.input([3, 4]), BatchMatMul={"adjY": True})
     g.op("BATCH_MATMUL", g.input([2, 1, 4, 3]), x, BatchMatMul={"adjX": True})
@@ -229,6 +257,9 @@ def hybrid(g):
     for kind in [Kind("int8", 0.01), Kind("int8", scales), Kind("int4", scales)]:
         g.op("FULLY_CONNECTED", x, g.weights([4, 32], kind), g.weights([4]), FullyConnected={})
     strides = {"strideH": 1, "strideW": 1}
+    g.op("FULLY_CONNECTED", x, g.weights([4, 32], Kind("uint8", 0.01), 130), ABSENT, FullyConnected={})
+    dead = g.constant(g.noise([2, 32], INT8) * [[0], [1]], Kind("int8", (0.0, 0.01)))
+    g.op("FULLY_CONNECTED", x, dead, ABSENT, FullyConnected={})
     g.op("CONV_2D", x, g.weights([4, 2, 2, 32], Kind("int8", 0.01)), g.weights([4]), Conv2D=strides)
     halves = g.op("DEQUANTIZE", g.weights([4, 1, 1, 32], F16), out=F32)
     g.op("CONV_2D", x, halves, g.weights([4]), Conv2D=strides)
@@ -243,7 +274,12 @@ def halves(g):
 
 
 def detection(g):
-    options = {"num_classes": 3, "max_detections": 4, "max_classes_per_detection": 1, "nms_score_threshold": 0.3}
+    options = {
+        "num_classes": 3,
+        "max_detections": 4,
+        "max_classes_per_detection": 1,
+        "nms_score_threshold": 0.3,
+    }
     options |= {"nms_iou_threshold": 0.4, "y_scale": 10.0, "x_scale": 9.0, "h_scale": 5.0, "w_scale": 4.0}
     inputs = g.input([1, 20, 4]), g.input([1, 20, 4], low=0, high=1), g.weights([20, 4], low=0.2, high=0.8)
     for regular in (False, True):
@@ -251,10 +287,52 @@ def detection(g):
         g.op("TFLite_Detection_PostProcess", *inputs, out=[F32] * 4, custom=custom)
 
 
+def suppression(g):
+    inputs = g.input([20, 4]), g.input([20], low=0, high=1)
+    g.op(
+        "NON_MAX_SUPPRESSION_V4",
+        *inputs,
+        np.array(24),
+        g.constant(0.2),
+        g.input([], low=0.1, high=0.3),
+        out=[I32] * 2,
+    )
+    thresholds = g.constant(0.5), g.constant(0.2)
+    g.op("NON_MAX_SUPPRESSION_V5", *inputs, np.array(8), *thresholds, g.constant(0.1), out=[I32, F32, I32])
+
+
+def spectra(g):
+    complex64 = Kind("complex64")
+    frames = g.op("RFFT2D", g.input([3, 1, 12]), [1, 16], out=complex64)
+    g.op("COMPLEX_ABS", g.op("SQUEEZE", frames, Squeeze={}), out=F32)
+    picture = g.op("RFFT2D", g.input([2, 5, 8]), [4, 8], out=complex64)
+    g.op("REAL", picture, out=F32)
+    g.op("IMAG", picture, out=F32)
+
+
+def general_forms(g):
+    x, whole = g.input([4, 5, 3]), g.input([8], I32)
+    g.op("STABLEHLO_AND", whole, g.input([8], I32))
+    g.op("STABLEHLO_SHIFT_LEFT", whole, g.input([8], I32, 0, 9))
+    padding = {"edgePaddingLow": [1, -1, 0], "edgePaddingHigh": [0, 2, -1], "interiorPadding": [0, 1, 2]}
+    g.op("STABLEHLO_PAD", x, g.input([]), StablehloPad=padding)
+    axes = {"offsetDims": [0, 3], "collapsedSliceDims": [0], "startIndexMap": [1, 0], "indexVectorDim": 1}
+    slices = g.op(
+        "STABLEHLO_GATHER",
+        x,
+        g.input([3, 2, 2], I32, 0, 4),
+        StablehloGather={**axes, "sliceSizes": [1, 2, 3]},
+    )
+    g.tensors[slices].shape = [2, 3, 2, 3]  # The host takes the rank from the file.
+    lists = [g.constant(numbers, I64) for numbers in ([2, 2, 1], [1, 2, 1], [2, 1, 1])]
+    g.op("REDUCE_WINDOW", x, g.constant(0.5), *lists, ReduceWindow={"reduceFunction": 4})
+
+
 TABLE = {
     **{fill.__name__: fill for fill in (float_elementwise, integers_and_booleans, movement, indexing)},
     **{fill.__name__: fill for fill in (shape_arithmetic, reductions, images, float_products)},
     **{fill.__name__: fill for fill in (int8_extras, hybrid, halves, detection)},
+    **{fill.__name__: fill for fill in (suppression, spectra, general_forms)},
     "int8_images": lambda g: images(g, INT8),
     "int8_products": lambda g: products(g, INT8, Kind("int8", 0.002), per_channel=True),
     "int4_products": lambda g: products(g, INT8, Kind("int4", 0.03), per_channel=True),
@@ -277,6 +355,12 @@ def test_transposed_convolution_of_mediapipe():
     """Only XNNPACK runs it, which takes the output's shape from the file."""
     g = Graph()
     options = list(struct.pack("3i", 1, 2, 2))
-    y = g.op("Convolution2DTransposeBias", g.input([1, 3, 4, 4]), g.weights([2, 2, 2, 4]), g.weights([2]), custom=options)
+    y = g.op(
+        "Convolution2DTransposeBias",
+        g.input([1, 3, 4, 4]),
+        g.weights([2, 2, 2, 4]),
+        g.weights([2]),
+        custom=options,
+    )
     g.tensors[y].shape = [1, 6, 8, 2]
     Pair(g, resolver=WITH_XNNPACK).check()

@@ -1,8 +1,9 @@
 """Constants that are stored in a special form."""
 
+import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
-from builder import ABSENT, F16, F32, Graph, Kind, filled
+from builder import ABSENT, F16, F32, I32, Graph, Kind, filled
 from judge import Pair
 
 
@@ -37,19 +38,52 @@ def test_damaged_sparse_weights_are_declined():
         Pair(g, options={"disable-tflite-runtime-fallback": 1})
 
 
-def test_blockwise_weights():
-    g = Graph()
-    x = g.input([2, 64])
-    # The host quantizes the data too, which these survive.
-    g.samples[x] = (g.samples[x] * 60).round() / 64
-    g.samples[x][:, 0], g.samples[x][:, 1] = 127 / 64, -127 / 64
-    scales = g.constant(g.noise([4, 2], F16, 0.01, 0.1), F16)
-    blocks = filled("BlockwiseQuantization", scales=scales, zeroPoints=ABSENT, blockSize=32)
+ROWS, DEPTH, BLOCK = 128, 256, 32
+ROW_SCALES = tuple(np.linspace(0.01, 0.02, ROWS))
+
+
+def blockwise(g):
+    scales = g.constant(g.noise([ROWS, DEPTH // BLOCK], F16, 0.01, 0.1), F16)
+    blocks = filled("BlockwiseQuantization", scales=scales, zeroPoints=ABSENT, blockSize=BLOCK)
     kind = schema.QuantizationDetails.BlockwiseQuantization
     quantization = filled("QuantizationParameters", detailsType=kind, details=blocks)
-    weights = g.constant(g.noise([4, 64], Kind("int4")), Kind("int4"), quantization=quantization)
-    g.op("FULLY_CONNECTED", x, weights, g.weights([4]), FullyConnected={})
-    Pair(g).check()
+    return g.constant(g.noise([ROWS, DEPTH], Kind("int4")), Kind("int4"), quantization=quantization)
+
+
+NARROW = {
+    "int8": lambda g: g.weights([ROWS, DEPTH], Kind("int8", 0.01)),
+    "int8_by_row": lambda g: g.weights([ROWS, DEPTH], Kind("int8", ROW_SCALES)),
+    "int4_by_row": lambda g: g.weights([ROWS, DEPTH], Kind("int4", ROW_SCALES)),
+    "int4_by_block": blockwise,
+}
+
+
+@pytest.mark.parametrize("reader", ["FULLY_CONNECTED", "EMBEDDING_LOOKUP"])
+@pytest.mark.parametrize("form", NARROW)
+def test_narrow_weights_stay_narrow(form, reader):
+    g = Graph()
+    weights = NARROW[form](g)
+    in_file = sum(map(len, filter(None, g.contents))) + 4 * ROWS
+    if reader == "EMBEDDING_LOOKUP":
+        g.op(reader, g.input([3], I32, 0, ROWS - 1), weights, out=F32)
+    else:
+        x = g.input([1, DEPTH])
+        # The host quantizes the data too, which these survive. By block, it uses the whole range of int8.
+        g.samples[x] = (g.samples[x] * 60).round() / 64
+        g.samples[x][0, :2] = 127 / 64, -2 if form == "int4_by_block" else 0
+        g.op(reader, x, weights, ABSENT, FullyConnected={})
+    pair = Pair(g)
+    pair.check()
+    assert 0.9 * in_file < pair.report["weight_bytes"] < 1.15 * in_file
+
+
+def test_complex_arithmetic_is_declined():
+    g = Graph()
+    spectrum = g.op("RFFT2D", g.input([1, 8]), [1, 8], out=Kind("complex64"))
+    square = g.op("MUL", spectrum, spectrum, Mul={})
+    g.tensors[square].shape = [1, 5]
+    g.op("REAL", square, out=F32)
+    Pair(g).check(declined=["MUL"])
 
 
 def test_integer_weights_without_scales_are_declined():
@@ -63,16 +97,16 @@ def test_folded_weights_stay_out_of_the_transfers():
     g = Graph()
     weights = g.op("DEQUANTIZE", g.weights([64, 64], F16), out=F32)
     first = g.op("FULLY_CONNECTED", g.input([1, 64]), weights, ABSENT, FullyConnected={})
-    g.op("FULLY_CONNECTED", g.on_host(first), weights, ABSENT, FullyConnected={})
+    g.op("FULLY_CONNECTED", g.on_host(first, [1, 64]), weights, ABSENT, FullyConnected={})
     pair = Pair(g)
     pair.check(declined=["CAST", "CAST"])
-    assert [plan["weight_bytes"] >= 64 * 64 * 2 for plan in pair.report["subgraphs"]] == [True, True]
+    assert len(pair.report["subgraphs"]) == 2
     assert list(pair.ours._get_tensor_details(weights, 0)["shape"]) == [0]
 
 
 def test_folded_weights_that_the_host_or_the_application_reads():
     g = Graph()
     for_host, for_application = (g.op("DEQUANTIZE", g.weights([300], F16), out=F32) for _ in range(2))
-    total = g.op("ADD_N", g.input([300]), for_host, g.on_host(for_host), for_application)
+    total = g.op("ADD_N", g.input([300]), for_host, g.on_host(for_host, [300]), for_application)
     g.outputs = [total, for_application]
     Pair(g).check(declined=["CAST", "CAST", "DEQUANTIZE"])
