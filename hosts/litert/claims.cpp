@@ -1,6 +1,7 @@
 #include "hosts/litert/claims.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "compiler/compile.hpp"
 #include "hosts/litert/lowering.hpp"
@@ -10,13 +11,16 @@ namespace {
 
 using Refusals = std::map<size_t, std::string>;
 
-// A converter writes 1 for a free extent, which a window may not fit. Every stride divides this one.
-constexpr int64_t kPlausibleExtent = 256;
+// A converter writes 1 for a free extent, which a window may not fit. These suit a picture and a sound,
+// and every usual stride divides them.
+constexpr std::array<int64_t, 2> kPlausibleExtents = {256, 1 << 15};
 
-ir::Shape PlausibleShape(const TensorInfo& info) {
+// The batch stays as it is.
+ir::Shape PlausibleShape(const TensorInfo& info, int64_t extent) {
   ir::Shape shape = info.shape;
-  for (size_t axis = 1; axis < shape.size() && info.signature.size() == shape.size(); ++axis) {
-    if (info.signature[axis] < 0 && shape[axis] <= 1) shape[axis] = kPlausibleExtent;
+  for (size_t axis = shape.size() > 1 ? 1 : 0; axis < shape.size() && info.signature.size() == shape.size();
+       ++axis) {
+    if (info.signature[axis] < 0 && shape[axis] <= 1) shape[axis] = extent;
   }
   return shape;
 }
@@ -73,9 +77,11 @@ void LeaveHostsWeights(const Subgraph& subgraph, Claims& claims) {
 Claims Claim(const Subgraph& subgraph, const DeviceProfile& device) {
   Claims claims;
   claims.refusals = TryLowering(subgraph, device, &TensorInfo::shape);
-  const auto is_placeholder = [](const TensorInfo& info) { return PlausibleShape(info) != info.shape; };
-  if (!claims.refusals.empty() && std::ranges::any_of(subgraph.tensors, is_placeholder)) {
-    Refusals when_resized = TryLowering(subgraph, device, PlausibleShape);
+  for (const int64_t extent : kPlausibleExtents) {
+    const auto resized = [&](const TensorInfo& info) { return PlausibleShape(info, extent); };
+    const auto is_placeholder = [&](const TensorInfo& info) { return resized(info) != info.shape; };
+    if (claims.refusals.empty() || std::ranges::none_of(subgraph.tensors, is_placeholder)) break;
+    Refusals when_resized = TryLowering(subgraph, device, resized);
     if (when_resized.size() < claims.refusals.size()) claims.refusals = std::move(when_resized);
   }
   FindFolded(subgraph, claims);

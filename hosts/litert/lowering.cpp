@@ -12,8 +12,8 @@ namespace {
 Rule RuleFor(const Operator& op) {
   static const Rules kRules = [] {
     Rules all;
-    for (const auto family : {ComplexRules, ConversionRules, ElementwiseRules, ImageRules, IndexingRules,
-                              MovementRules, ProductRules, RecurrentRules, ReductionRules, StablehloRules}) {
+    for (const auto family : {ConversionRules, ElementwiseRules, ImageRules, IndexingRules, MovementRules,
+                              ProductRules, RecurrentRules, ReductionRules, StablehloRules}) {
       all.merge(family());
     }
     return all;
@@ -23,12 +23,16 @@ Rule RuleFor(const Operator& op) {
   return found->second;
 }
 
-// Any other rule would take a complex number for an integer.
-bool KnowsComplexNumbers(const Operator& op) {
+// The usual rules would take a complex number for an integer, which only a move survives.
+Rule ComplexRuleFor(const Operator& op) {
   static const std::set<std::string_view> kMoves = {"CONCATENATION", "EXPAND_DIMS",   "GATHER",
                                                     "RESHAPE",       "SHAPE",         "SLICE",
                                                     "SQUEEZE",       "STRIDED_SLICE", "TRANSPOSE"};
-  return kMoves.contains(op.name) || ComplexRules().contains(op.name);
+  if (kMoves.contains(op.name)) return RuleFor(op);
+  static const Rules kRules = ComplexRules();
+  const auto found = kRules.find(op.name);
+  Require(found != kRules.end(), "it has no rule for complex numbers");
+  return found->second;
 }
 
 }  // namespace
@@ -39,11 +43,9 @@ void Lowering::Lower(const Operator& op) try {
     for (const Operator& part : op.body) Lower(part);
     return;
   }
-  const Rule rule = RuleFor(op);
-  for (const int tensor : ops::Joined(op.inputs, op.outputs)) {
-    Require(tensor == abi::kAbsentTensor || !Info(tensor).is_complex || KnowsComplexNumbers(op),
-            "it has no rule for complex numbers");
-  }
+  const auto is_complex = [&](int tensor) { return tensor != abi::kAbsentTensor && Info(tensor).is_complex; };
+  const Rule rule =
+      std::ranges::any_of(ops::Joined(op.inputs, op.outputs), is_complex) ? ComplexRuleFor(op) : RuleFor(op);
   graph_.BeginLayer(fmt::format("{}:{}", op.name, op.index));
   Node node(*this, op);
   rule(builder_, node);

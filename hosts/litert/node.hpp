@@ -73,7 +73,6 @@ using Rule = void (*)(Builder& builder, const Node& node);
 // By the operator's name, with "custom " before that of a custom one.
 using Rules = std::map<std::string_view, Rule>;
 
-Rules ComplexRules();
 Rules ConversionRules();
 Rules ElementwiseRules();
 Rules ImageRules();
@@ -83,5 +82,7 @@ Rules ProductRules();
 Rules RecurrentRules();
 Rules ReductionRules();
 Rules StablehloRules();
+// In place of the others, for an operator with a complex input or output.
+Rules ComplexRules();
 
 }  // namespace clfuse::litert

@@ -20,6 +20,11 @@ void LowerPart(Builder& b, const Node& node) {
   node.Give(Reshape(b, part, node.InputShape()));
 }
 
+void LowerComplexCast(Builder& b, const Node& node) {
+  Require(node.Result().element == Element::kF32, "it casts complex numbers other than to float32");
+  LowerPart<0>(b, node);
+}
+
 void LowerComplexAbs(Builder& b, const Node& node) {
   node.Give(Reduce(b, ops::ReduceOp::kL2, PartsOf(b, node), {node.InputShape().size()},
                    ops::ReducedAxes::kDrop, node.Result()));
@@ -42,10 +47,8 @@ void LowerRfft2d(Builder& b, const Node& node) {
 
 Rules ComplexRules() {
   return {
-      {"COMPLEX_ABS", LowerComplexAbs},
-      {"IMAG", LowerPart<1>},
-      {"REAL", LowerPart<0>},
-      {"RFFT2D", LowerRfft2d},
+      {"CAST", LowerComplexCast}, {"COMPLEX_ABS", LowerComplexAbs}, {"IMAG", LowerPart<1>},
+      {"REAL", LowerPart<0>},     {"RFFT2D", LowerRfft2d},
   };
 }
 

@@ -36,6 +36,15 @@ def test_a_placeholder_shape_that_no_window_fits():
     Pair(g).check({x: g.noise([1, 4, 4, 2])})
 
 
+def test_a_placeholder_for_a_sound():
+    g = Graph()
+    x = g.input([1], shapeSignature=[-1])
+    window = {"padding": VALID, "strideH": 1, "strideW": 160}
+    row = g.op("RESHAPE", x, [1, 1, -1, 1])
+    g.op("CONV_2D", row, g.weights([2, 1, 512, 1]), g.weights([2]), Conv2D=window)
+    Pair(g).check({x: g.noise([800])})
+
+
 def test_a_shape_that_cannot_run_is_an_error_and_not_the_end():
     g, x = convolution([1, 4, 4, 2])
     pair = Pair(g)

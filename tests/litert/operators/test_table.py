@@ -307,6 +307,7 @@ def spectra(g):
     g.op("COMPLEX_ABS", g.op("SQUEEZE", frames, Squeeze={}), out=F32)
     picture = g.op("RFFT2D", g.input([2, 5, 8]), [4, 8], out=complex64)
     g.op("REAL", picture, out=F32)
+    g.op("CAST", frames, out=F32)
     g.op("IMAG", picture, out=F32)
 
 
