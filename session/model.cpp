@@ -14,15 +14,16 @@ constexpr size_t kReportedRuns = 100;
 
 }  // namespace
 
-Model::Model(std::shared_ptr<Device> device, Options options, const MemoryRequest& memory)
+Model::Model(std::shared_ptr<Device> device, Options options, const std::optional<MemoryRequest>& memory)
     : options_(std::move(options)),
       device_(std::move(device)),
+      aligned_tensors_(!memory),
       programs_(device_, options_),
       tuner_(std::make_unique<Tuner>(device_, options_)),
       probed_(device_, ProfileAs(device_->Info().profile, options_.device_family), programs_.Cache(),
               options_),
       queue_(std::make_shared<Queue>(device_, options_)),
-      memory_(std::make_shared<ModelMemory>(queue_, options_, memory)),
+      memory_(std::make_shared<ModelMemory>(queue_, options_, memory.value_or(MemoryRequest()))),
       arena_(memory_->GetAllocator()) {}
 
 Model::~Model() {
@@ -36,8 +37,10 @@ Plan Model::CompileAndBuild(const ir::Graph& graph) {
   while (true) {
     DeviceProfile profile = probed_.Profile();
     profile.max_group_size = max_group_size;
-    Plan plan =
-        tuner_->Compile(graph, profile, {.fast_math = options_.AllowsFastMath(), .fuse = options_.fusion});
+    Plan plan = tuner_->Compile(graph, profile,
+                                {.fast_math = options_.AllowsFastMath(),
+                                 .fuse = options_.fusion,
+                                 .aligned_tensors = aligned_tensors_});
     if (!probed_.Confirm(plan)) continue;
     programs_.Build(plan);
     const std::optional<size_t> limit = programs_.ExceededGroupLimit(plan);

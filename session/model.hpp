@@ -22,7 +22,9 @@ class Tuner;
 // the group's shapes never change. Those keep it alive. Thread-safe.
 class Model {
  public:
-  Model(std::shared_ptr<Device> device, Options options, const MemoryRequest& memory = {});
+  // Without `memory`, inputs and outputs are only ever buffers that the model's allocator made, which are
+  // aligned.
+  Model(std::shared_ptr<Device> device, Options options, const std::optional<MemoryRequest>& memory = {});
   ~Model();
 
   const Options& GetOptions() const { return options_; }
@@ -52,6 +54,7 @@ class Model {
 
   const Options options_;
   const std::shared_ptr<Device> device_;
+  const bool aligned_tensors_;
 
   // Taken before `queue_mutex_`. Runs go on while a new shape is compiled.
   std::mutex load_mutex_;
