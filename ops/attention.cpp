@@ -39,6 +39,12 @@ Expr MaskedScore(const Value& scores, const AttentionOptions& options, const Ind
   }
   if (options.key_ends) seen = seen && key < options.key_ends->Exactly({at[0]});
   if (options.key_starts) seen = seen && key >= options.key_starts->Exactly({at[0]});
+  if (const auto& positions = options.query_positions) {
+    positions->RequireShape({scores.Extents()[0], scores.Extents()[2]});
+    const Expr own = positions->Exactly({at[0], at[2]});
+    seen = seen && key <= own;
+    if (options.window) seen = seen && key > own - *options.window;
+  }
   score = Select(seen, score, std::isinf(options.masked) ? Expr(options.masked) : score + options.masked);
   if (!options.causal_offset) return score;
   return Select(key <= at[2] + *options.causal_offset, score, -std::numeric_limits<float>::infinity());
@@ -95,6 +101,31 @@ Attended Attend(Builder& builder, const Value& queries, const Value& keys, const
       },
       OperandTypeOf(weights, values));
   return {builder.Compute(sums.shape, result, sums), scaled, capped, masked, weights};
+}
+
+Value PositionsUpTo(Builder& builder, const Value& last, int64_t count) {
+  last.RequireRank(1);
+  last.RequireType(last.type.IsPlainInteger(), "an integer");
+  return builder.Compute({last.Count(), count}, Element::kS32, [&](const Index& at) {
+    return ToInt(Clamp(last.Exactly({at[0]}), count - 1, ir::kMaxElements)) - (count - 1) + at[1];
+  });
+}
+
+Value AppendToCache(Builder& builder, const std::optional<Value>& past, const Value& tokens,
+                    const Value& positions, int64_t least_length) {
+  tokens.RequireRank(4);
+  const int64_t count = tokens.Extents()[2];
+  positions.RequireShape({tokens.Extents()[0], count});
+  if (past) past->RequireRank(4);
+  const int64_t past_length = past ? past->Extents()[2] : 0;
+  if (past) past->RequireShape(With(tokens.Extents(), 2, past_length));
+  const int64_t length = std::max(past_length, least_length);
+  Require(length >= count, "a cache of {} positions cannot take {} tokens", length, count);
+  return builder.Compute(With(tokens.Extents(), 2, length), tokens.type, [&](const Index& at) {
+    const Expr token = at[2] - positions.Exactly({at[0], 0});
+    const Expr old = past_length > 0 ? (*past)(at) : 0.0F;
+    return Select(token < 0, old, Select(token < count, tokens(With(at, 2, token)), 0.0F));
+  });
 }
 
 Value Rotate(Builder& builder, const Value& x, const Value& cosines, const Value& sines, int64_t pairs,

@@ -25,6 +25,9 @@ struct AttentionOptions {
   std::optional<Value> key_starts{};
   // Query i sees no key after i + causal_offset.
   std::optional<int64_t> causal_offset{};
+  // [batch, queries]: a query sees no key after its position, and with a window only that many up to it.
+  std::optional<Value> query_positions{};
+  std::optional<int64_t> window{};
   // What masking adds to a score.
   float masked = -std::numeric_limits<float>::infinity();
 };
@@ -42,6 +45,14 @@ struct Attended {
 // All inputs are by head. Consecutive heads of queries may share one head of keys and values.
 Attended Attend(Builder& builder, const Value& queries, const Value& keys, const Value& values,
                 const AttentionOptions& options, const Type& result);
+
+// [batch, count]: consecutive positions that end at `last`, which is [batch], but start no earlier than 0.
+Value PositionsUpTo(Builder& builder, const Value& last, int64_t count);
+
+// By head: `past` up to the first of the consecutive `positions`, which are [batch, tokens], then the new
+// `tokens`, then zeros. The result is as long as `past`, or `least_length` if that is more.
+Value AppendToCache(Builder& builder, const std::optional<Value>& past, const Value& tokens,
+                    const Value& positions, int64_t least_length);
 
 // Rotates pairs of the first features of `x`, which is by head. The cosines and sines are [batch, positions,
 // pairs], where the first two axes broadcast. A pair is two neighbours if `interleaved`, else `pairs` apart.

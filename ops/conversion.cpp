@@ -59,6 +59,7 @@ Type QuantizedType(Builder& builder, Element element, const Shape& shape,
     quantization.scale = known_scale;
     quantization.scales.reset();
   }
+  if (zero_point && quantization.block > 0) return type;  // There are too many to look through.
   const std::optional<int64_t> known_zero = zero_point ? KnownUniform<int64_t>(builder, *zero_point) : 0;
   if (known_zero && *known_zero >= INT16_MIN && *known_zero <= UINT16_MAX) {
     quantization.zero_point = static_cast<int32_t>(*known_zero);

@@ -1,5 +1,7 @@
 #include "hosts/onnxruntime/node.hpp"
 
+#include <algorithm>
+
 #include "ops/conversion.hpp"
 #include "ops/indexing.hpp"
 
@@ -46,12 +48,14 @@ Ints Node::AttributeOrInput(std::string_view attribute, size_t input) const {
 }
 
 void Node::CheckIndices(const Value& indices, const Shape& extents) const {
+  const std::pair subject = {indices.stored.id, extents};
+  if (std::ranges::count(checks_, subject, &RunCheck::subject) > 0) return;
   const Value failed = AnyOutOfRange(b, indices, extents);
   const std::string message =
       fmt::format("{} has an index that is out of range for {}", indices.name, ops::Describe(extents));
   const std::optional<float> known = b.KnownScalar(failed);
   Require(known != 1.0F, "{}", message);
-  if (!known) checks_.push_back({failed, spec_.Title() + ": " + message});
+  if (!known) checks_.push_back({failed, spec_.Title() + ": " + message, subject});
 }
 
 Element Node::Result(size_t output) const {

@@ -24,6 +24,8 @@ class Refusal : public Unsupported {
 struct RunCheck {
   Value failed;
   std::string message;
+  // The tensor of indices that it tests, and against what. Layers often share them.
+  std::pair<int, Shape> subject;
 };
 
 // What a rule sees of the node that it translates.

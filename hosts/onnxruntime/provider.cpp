@@ -43,8 +43,8 @@ Provider::Provider(Settings settings, const OrtLogger* logger)
 
 void Provider::Claim(const OrtGraph* graph, OrtEpGraphSupportInfo* claims) {
   // The bodies of other operators are expanded later, which fails once they hold a fused node.
-  const std::vector<std::string> enclosing = EnclosingOperators(graph);
-  if (!std::ranges::all_of(enclosing, IsControlFlow)) return;
+  const std::string enclosing = EnclosingOperator(graph);
+  if (!enclosing.empty() && !IsControlFlow(enclosing)) return;
 
   const Network network = ReadNetwork(graph);
   if (enclosing.empty()) {
@@ -52,9 +52,8 @@ void Provider::Claim(const OrtGraph* graph, OrtEpGraphSupportInfo* claims) {
   }
   Grouping grouping;
   RunOnLargeStack([&] {
-    grouping = GroupNodes(
-        network, device_->Info(),
-        {.in_loop = std::ranges::any_of(enclosing, IsLoop), .cpu_fallback = settings_.cpu_fallback});
+    grouping = GroupNodes(network, device_->Info(),
+                          {.in_loop = IsLoop(enclosing), .cpu_fallback = settings_.cpu_fallback});
   });
 
   const std::vector<const OrtNode*> nodes = NodesOf(graph);
@@ -84,7 +83,7 @@ void Provider::CompileAll(std::span<const OrtGraph*> graphs, const OrtNode** fus
   std::vector<std::unique_ptr<FusedNode>> nodes;
   for (size_t i = 0; i < graphs.size(); ++i) {
     Network network = ReadNetwork(graphs[i], fused_nodes[i]);
-    const bool nested = Ask<const OrtNode*>(Api().Graph_GetParentNode, graphs[i]) != nullptr;
+    const bool nested = !EnclosingOperator(graphs[i]).empty();
     const bool inputs_are_checked = !nested && std::ranges::all_of(network.inputs, [&](size_t tensor) {
       return model_inputs_.contains(network.tensors[tensor].name);
     });

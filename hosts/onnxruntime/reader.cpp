@@ -178,13 +178,9 @@ Network ReadNetwork(const OrtGraph* graph, const OrtNode* fused_node) {
   return Reader().Read(graph, fused_node);
 }
 
-std::vector<std::string> EnclosingOperators(const OrtGraph* graph) {
-  std::vector<std::string> types;
-  while (const auto* parent = Ask<const OrtNode*>(Api().Graph_GetParentNode, graph)) {
-    types.push_back(Text(Api().Node_GetOperatorType, parent));
-    graph = Ask<const OrtGraph*>(Api().Node_GetGraph, parent);
-  }
-  return types;
+std::string EnclosingOperator(const OrtGraph* graph) {
+  const auto* parent = Ask<const OrtNode*>(Api().Graph_GetParentNode, graph);
+  return parent == nullptr ? "" : Text(Api().Node_GetOperatorType, parent);
 }
 
 }  // namespace clfuse::ort

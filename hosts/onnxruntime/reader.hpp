@@ -11,7 +11,7 @@ std::vector<const OrtNode*> NodesOf(const OrtGraph* graph);
 // The inputs and outputs are in the order of `fused_node`, if the graph stands for one.
 Network ReadNetwork(const OrtGraph* graph, const OrtNode* fused_node = nullptr);
 
-// The types of the nodes in whose bodies the graph lies, the innermost first.
-std::vector<std::string> EnclosingOperators(const OrtGraph* graph);
+// The type of the node whose body the graph is, or nothing. ONNX Runtime does not show that node's own graph.
+std::string EnclosingOperator(const OrtGraph* graph);
 
 }  // namespace clfuse::ort

@@ -11,8 +11,8 @@ constexpr int kNewestOpset = 27;
 std::unordered_map<std::string_view, Rule> AllRules() {
   std::unordered_map<std::string_view, Rule> rules;
   for (const auto family :
-       {ElementwiseRules, ImageRules, IndexingRules, MovementRules, NormalizationRules, ProductRules,
-        QuantizationRules, RecurrentRules, ReductionRules, SignalRules, TransformerRules}) {
+       {DecoderRules, ElementwiseRules, ImageRules, IndexingRules, MovementRules, NormalizationRules,
+        ProductRules, QuantizationRules, RecurrentRules, ReductionRules, SignalRules, TransformerRules}) {
     for (const Rule& rule : family()) rules.emplace(rule.type, rule);
   }
   return rules;

@@ -31,6 +31,7 @@ using Rules = std::vector<Rule>;
 const Rule& RuleFor(const NodeSpec& node);
 
 // One for each file of rules/.
+Rules DecoderRules();
 Rules ElementwiseRules();
 Rules ImageRules();
 Rules IndexingRules();
