@@ -1,6 +1,6 @@
 # The OpenCL test driver, and the folder that leads the ICD loader to it. See test_driver.hpp.
 set(folder ${CLFUSE_RUN_DIR}/tests/driver)
-add_library(clfuse_test_driver SHARED buffers.cpp device.cpp icd.cpp imports.cpp state.cpp)
+add_library(clfuse_test_driver SHARED buffers.cpp c_interface.cpp device.cpp icd.cpp imports.cpp state.cpp)
 target_link_libraries(clfuse_test_driver PRIVATE third_party::opencl ${CMAKE_DL_LIBS})
 target_compile_definitions(clfuse_test_driver PRIVATE
   CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_1_APIS CLFUSE_BUILDING_TEST_DRIVER
