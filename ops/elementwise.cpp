@@ -207,6 +207,9 @@ Value Where(Builder& builder, const Value& condition, const Value& then, const V
       BroadcastShape(condition.Extents(), BroadcastShape(then.Extents(), otherwise.Extents()));
   return builder.Store(shape, result, [&](const Index& at) {
     const auto element = [&](const Value& x) {
+      // A plain zero lets the compiler see a guard for NaN in attention.
+      if (result.IsFloat() && x.type.IsFloat() && builder.KnownScalar(x) == 0.0F)
+        return builder.Inlined(x)(at);
       return x.Transcode(BroadcastIndex(at, x.Extents()), result, at);
     };
     return Select(LoadBroadcast(condition.stored, at), element(then), element(otherwise));

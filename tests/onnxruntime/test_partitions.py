@@ -123,3 +123,12 @@ def test_threads_share_a_session_while_shapes_change():
     with ThreadPoolExecutor(4) as threads:
         for got, feed in zip(threads.map(lambda feed: session.run(None, feed), feeds), feeds, strict=True):
             assert_close(got, cpu.run(None, feed))
+
+
+def test_attention_as_pytorch_exports_it_is_one_launch(report):
+    g = Graph()
+    q, k, v = (g.input(g.floats(1, 2, 32, 16)) for _ in range(3))
+    scores = g("Add", g("MatMul", q, g("Transpose", k, perm=[0, 1, 3, 2])), g.floats(1, 1, 32, 32))
+    weights = g("Softmax", scores)
+    check(g, g("MatMul", g("Where", g("IsNaN", weights), np.float32(0), weights), v))
+    assert report()["launches"] == 1
