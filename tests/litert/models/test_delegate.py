@@ -127,7 +127,7 @@ def test_interpreters_on_threads_share_a_delegate(driver):
 
     with ThreadPoolExecutor(4) as threads:
         assert all(threads.map(work, range(4)))
-    assert driver.CountCalls(b"clEnqueueNDRangeKernel") >= 4 * len(samples)
+    assert driver.Calls(b"clEnqueueNDRangeKernel") >= 4 * len(samples)
 
 
 @pytest.mark.parametrize("driver", ["", "discrete"], indirect=True)
@@ -141,7 +141,7 @@ def test_each_call_of_the_driver_may_fail(driver):
     run(load(model, delegate), g.samples)
     errors = 0
     for call in itertools.count():
-        driver.FailCall(OUT_OF_RESOURCES, ctypes.c_size_t(call), ctypes.c_size_t(1))
+        driver.Fail(b"", OUT_OF_RESOURCES, call, 1)
         try:
             assert matches(run(load(model, delegate), g.samples), want)
         except RuntimeError as error:

@@ -25,10 +25,10 @@ def test_resizing_builds_each_shape_once(driver):
     samples = [{x: g.noise(shape)} for shape in ([1, 4, 4, 2], [2, 5, 3, 2])]
     for sample in samples:
         pair.check(sample)
-    kernels = driver.CountCalls(b"clCreateKernel")
+    kernels = driver.Calls(b"clCreateKernel")
     for sample in samples:
         pair.check(sample)
-    assert driver.CountCalls(b"clCreateKernel") == kernels > 0
+    assert driver.Calls(b"clCreateKernel") == kernels > 0
 
 
 def test_a_placeholder_shape_that_no_window_fits():
