@@ -10,6 +10,7 @@
 #include "compiler/passes/from_graph.hpp"
 #include "compiler/passes/fusion.hpp"
 #include "compiler/passes/layouts.hpp"
+#include "compiler/passes/live_points.hpp"
 #include "compiler/passes/shared_kernels.hpp"
 #include "compiler/passes/split_reductions.hpp"
 #include "compiler/passes/tasks.hpp"
@@ -33,7 +34,8 @@ std::vector<Task> Fuse(const ir::Graph& graph, Buffers& buffers, const DevicePro
     RemoveDeadStores(stages, buffers);
   }
   ChooseLayouts(graph, stages, buffers);
-  if (options.fast_math) {
+  // Winograd's transforms would mix padding into results.
+  if (options.fast_math && !graph.SizesInput()) {
     ApplyWinograd(stages, buffers, device, [&](const WindowProduct& product) {
       return ChoosesWinograd(product, device, options.chooser);
     });
@@ -50,6 +52,7 @@ std::vector<Task> Fuse(const ir::Graph& graph, Buffers& buffers, const DevicePro
   FoldScanStorage(tasks, buffers);
   FindPrivateBuffers(tasks, buffers);
   ShareKernelsOfTinyMaps(tasks, device);
+  if (graph.SizesInput()) FindLivePoints(tasks, buffers);
   return tasks;
 }
 

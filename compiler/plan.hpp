@@ -3,10 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "compiler/ir/types.hpp"
+#include "compiler/ir/expr.hpp"
 #include "support/hash.hpp"
 
 namespace clfuse {
@@ -29,6 +30,8 @@ struct Block {
   size_t bytes = 0;
   // Of an input or output.
   ir::DataType type = ir::DataType::kU8;
+  // Of an input or output: a run's sizes say how much of it there is, and `bytes` is the most.
+  bool has_lengths = false;
   // Of weights: equal for equal contents, in any plan. And the jobs of the prepare phase that fill them.
   Digest contents{};
   std::vector<size_t> jobs{};
@@ -67,6 +70,8 @@ struct Launch {
   std::vector<Offset> offsets;
   size_t groups = 1;
   size_t group_size = 1;
+  // How many of the groups a run needs, from its sizes. The others would end at once.
+  std::optional<ir::Expr> live_groups{};
   // In the prepare phase.
   size_t job = 0;
 

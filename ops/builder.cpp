@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "compiler/ir/interpreter.hpp"
+#include "compiler/ir/tracing.hpp"
 
 namespace clfuse::ops {
 namespace {
@@ -91,6 +92,7 @@ bool Builder::IsKnown(const Value& value) {
 
 std::span<const std::byte> Builder::Evaluate(const Tensor& tensor) {
   if (!interpreter_) interpreter_ = std::make_unique<ir::Interpreter>(*graph_);
+  ir::Tracing::NoteRead(tensor.id);
   return interpreter_->Evaluate(tensor.id);
 }
 
@@ -98,6 +100,7 @@ Value Builder::Folded(const Value& value) {
   const ir::TensorNode& node = graph_->Tensors()[static_cast<size_t>(value.stored.id)];
   if (value.Count() == 0 || std::holds_alternative<ir::Constant>(node.definition) || !IsKnown(value))
     return value;
+  if (ir::Tracing::IsOn() && value.Count() > 1) return value;
   const std::span<const std::byte> elements = Evaluate(value.stored);
   const auto copy = std::make_shared<const std::vector<std::byte>>(elements.begin(), elements.end());
   return {graph_->AddConstant(value.Extents(), value.stored.type, {copy, copy->data()}), value.type,

@@ -38,7 +38,7 @@ void* EnqueueMap(Queue& queue, const cl::Buffer& memory, size_t bytes) {
 class MappedBuffer : public DeviceBuffer {
  public:
   MappedBuffer(const std::shared_ptr<Queue>& queue, size_t bytes)
-      : DeviceBuffer(queue, CreateMemory(*queue, CL_MEM_ALLOC_HOST_PTR, bytes), bytes) {}
+      : DeviceBuffer(queue, CreateMemory(*queue, CL_MEM_ALLOC_HOST_PTR, bytes), bytes), capacity_(bytes) {}
 
   ~MappedBuffer() override {
     if (address_ != nullptr) GetQueue().Commands().enqueueUnmapMemObject(Memory(), address_);
@@ -60,9 +60,10 @@ class MappedBuffer : public DeviceBuffer {
 
  private:
   void EnsureMapped() {
-    if (address_ == nullptr) address_ = EnqueueMap(GetQueue(), Memory(), Bytes());
+    if (address_ == nullptr) address_ = EnqueueMap(GetQueue(), Memory(), capacity_);
   }
 
+  size_t capacity_;
   void* address_ = nullptr;
 };
 

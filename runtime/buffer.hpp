@@ -39,6 +39,9 @@ class DeviceBuffer {
   // The byte of Memory at which the contents start.
   virtual size_t Start() const { return 0; }
   size_t Bytes() const { return bytes_; }
+  // For a buffer of MakeDeviceAllocator's that serves tensors of many sizes: Bytes, which is what travels,
+  // becomes any count up to that which it was made with. The queue must have waited since its last use.
+  void Resize(size_t bytes) { bytes_ = bytes; }
   const std::shared_ptr<Queue>& SharedQueue() const { return queue_; }
   // Never 0 and never used again, unlike an address: kernel arguments are set when it changes.
   uint64_t Serial() const { return serial_; }

@@ -141,7 +141,7 @@ void Executable::Bind(const std::vector<size_t>& blocks, Buffers buffers) {
     Slot& slot = slots_[blocks[i]];
     slot.buffer = buffers[i];
     if (slot.serial == slot.buffer->Serial()) continue;
-    if (slot.buffer->Bytes() < slot.block.bytes) {
+    if (!slot.block.has_lengths && slot.buffer->Bytes() < slot.block.bytes) {
       Fail("a buffer of {} bytes was given for a tensor of {}", slot.buffer->Bytes(), slot.block.bytes);
     }
     const auto start = static_cast<cl_uint>(slot.buffer->Start());
@@ -178,7 +178,7 @@ void Executable::Submit(Buffers inputs, Buffers outputs, size_t repeats, const L
     slot.buffer->BeginUse(slot.RunAccess());
     // A write from the host would hold up launches that are timed back to back.
     if (repeats == 1 && !poison_.empty() && slot.RunAccess() != DeviceAccess::kRead)
-      slot.buffer->Write(0, poison_.data(), slot.block.bytes);
+      slot.buffer->Write(0, poison_.data(), std::min(slot.block.bytes, slot.buffer->Bytes()));
   }
   for (size_t round = 0; round < repeats; ++round) {
     for (size_t i = 0; i < steps_.size(); ++i) {
@@ -197,6 +197,10 @@ void Executable::Submit(Buffers inputs, Buffers outputs, size_t repeats, const L
 
 void Executable::Run(Buffers inputs, Buffers outputs) {
   Submit(inputs, outputs, 1, [this](const Step& step) { Enqueue(step); });
+}
+
+void Executable::SetGroups(std::span<const size_t> groups) {
+  for (size_t i = 0; i < steps_.size(); ++i) steps_[i].items = groups[i] * steps_[i].group_size;
 }
 
 void Executable::Repeat(Buffers inputs, Buffers outputs, size_t repeats) {

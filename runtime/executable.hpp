@@ -41,6 +41,9 @@ class Executable {
   // differ from run to run.
   void Run(Buffers inputs, Buffers outputs);
 
+  // From now on each launch of the run phase starts this many groups: see Launch::live_groups.
+  void SetGroups(std::span<const size_t> groups);
+
   // Runs the launches `repeats` times back to back, and waits.
   void Repeat(Buffers inputs, Buffers outputs, size_t repeats);
 

@@ -18,8 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// An entry is named by its key: ".clfp" is a program, ".clfk" leads from a kernel to one, and ".clfv" is a
-// verdict.
+// An entry is named by its key: ".clfp" is a program, ".clfk" leads from a kernel to one, ".clfv" is a
+// verdict and ".clfn" a note.
 constexpr size_t kKeyDigits = 32;
 constexpr std::string_view kKernelTag = "clfuse-kernel-1 ";
 // What a file takes of a disk comes in these.
@@ -28,6 +28,8 @@ constexpr uintmax_t kDiskBlockBytes = 4096;
 std::string ProgramName(const StoredProgram& program) { return ToHex(program.Key()) + ".clfp"; }
 std::string KernelName(const Digest& kernel) { return ToHex(kernel) + ".clfk"; }
 std::string VerdictName(const Digest& probe) { return ToHex(probe) + ".clfv"; }
+std::string NoteName(const Digest& key) { return ToHex(key) + ".clfn"; }
+std::string NoteHead(std::string_view text) { return fmt::format("clfuse-note-1 {}\n", ToHex(Hash(text))); }
 
 // An entry, or what a writer that died has left of one. The folder may hold the user's own files too.
 bool IsEntryName(std::string_view name) {
@@ -147,6 +149,18 @@ void ProgramCache::AddVerdict(const Digest& probe, bool works) try {
     WriteEntry(VerdictName(probe), VerdictLine(works));
 } catch (const Error& error) {
   Warn("the verdict of a probe is not cached: {}", error.what());
+}
+
+std::string ProgramCache::FindNote(const Digest& key) const {
+  const std::string entry = ReadEntry(NoteName(key));
+  const std::string text = entry.substr(entry.find('\n') + 1);
+  return entry == NoteHead(text) + text ? text : "";
+}
+
+void ProgramCache::AddNote(const Digest& key, std::string_view text) const try {
+  if (HasFolder()) WriteEntry(NoteName(key), NoteHead(text) + std::string(text));
+} catch (const Error& error) {
+  Warn("a note is not cached: {}", error.what());
 }
 
 void ProgramCache::SaveNetwork(std::vector<StoredProgram> programs) const try {

@@ -33,6 +33,10 @@ class ProgramCache {
   std::optional<bool> FindVerdict(const Digest& probe) const;
   void AddVerdict(const Digest& probe, bool works);
 
+  // Any text that the folder is to keep. "" if there is none, or it is damaged.
+  std::string FindNote(const Digest& key) const;
+  void AddNote(const Digest& key, std::string_view text) const;
+
   bool SavesNetwork() const { return saves_network_; }
   // With the verdicts that have been added.
   void SaveNetwork(std::vector<StoredProgram> programs) const;

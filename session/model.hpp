@@ -34,6 +34,9 @@ class Model {
   const std::shared_ptr<ModelMemory>& Memory() const { return memory_; }
   [[nodiscard]] std::unique_lock<std::recursive_mutex> LockQueue() { return std::unique_lock(queue_mutex_); }
 
+  // For its notes, which any thread may use.
+  const ProgramCache& Cache() { return programs_.Cache(); }
+
   // For the report.
   void SetDeclined(std::vector<DeclinedLayer> declined);
 
@@ -41,7 +44,7 @@ class Model {
   void Save();
 
  private:
-  friend class Instance;
+  friend class LoadedPlan;
 
   // Compiles, tunes and builds, under `load_mutex_`.
   Plan CompileAndBuild(const ir::Graph& graph);

@@ -48,6 +48,10 @@ constexpr OptionSpec kOptionTable[] = {
      .meaning = "The device's optional features that no kernel may use, parted by commas.",
      .words = "dot mma shuffle half all",
      .is_list = true},
+    {"Shapes", "CLFUSE_SHAPES", &Options::shapes,
+     "The shapes to prepare at load, parted by `;`, as in `batch=1,x.3=320;batch=1,x.3=64..960`."},
+    {"CapacityClasses", "CLFUSE_CAPACITY_CLASSES", &Options::capacity_classes,
+     "Lets one plan serve a range of shapes. Off compiles every new shape."},
 
     {"Transfer", "CLFUSE_TRANSFER", &Options::transfer,
      "How inputs and outputs reach the device. `auto` maps them where memory is shared, and stages them "

@@ -39,6 +39,8 @@ struct Options {
   std::string tuning_log;
   // Whole words, parted by commas.
   std::string disabled_features;
+  std::string shapes;
+  bool capacity_classes = true;
 
   Transfer transfer = Transfer::kAuto;
   int kernels_per_program = 16;

@@ -86,6 +86,8 @@ std::set<std::string> Tuner::ReadResults() try {
 }
 
 Plan Tuner::Compile(const ir::Graph& graph, const DeviceProfile& profile, CompileOptions options) {
+  // No one length stands for a class of shapes.
+  if (graph.SizesInput()) return clfuse::Compile(graph, profile, options);
   if (options_.tuning_level > 0) {
     std::set<std::string> keys;
     ChoiceVisitor counter([&](const ScheduleChoice& choice) {

@@ -1,9 +1,11 @@
 #include "compiler/codegen/emitter.hpp"
+#include "compiler/codegen/live_range.hpp"
 #include "compiler/codegen/parts.hpp"
 #include "compiler/codegen/skeleton.hpp"
 #include "compiler/kernels/attention.cl.hpp"
 #include "compiler/kernels/attention_fma.cl.hpp"
 #include "compiler/kernels/attention_mma.cl.hpp"
+#include "compiler/passes/live_points.hpp"
 #include "compiler/schedule/attention_candidates.hpp"
 #include "support/arithmetic.hpp"
 
@@ -22,15 +24,20 @@ class AttentionGenerator {
         layout_(AttentionLayout::Of(stage, schedule, writer.Device())),
         writer_(writer) {
     writer.ForgetVariables();
-    batch_ = writer.Declare("batch", view_.Batches());
+    batch_ = writer.Declare(live_.Place(batches_, "batch"), view_.Batches());
     row_ = writer.Declare("row", view_.M());
     key_ = writer.Declare("key", attention_.keys);
   }
 
   KernelPart Generate() {
     const int64_t tiles_m = CeilDiv(view_.M(), layout_.tile_m);
-    blanks_.Set("M", view_.M()).Set("N", view_.N()).Set("KEYS", attention_.keys).Set("D", attention_.depth);
-    blanks_.Set("TILE_M", layout_.tile_m).Set("TILES_M", tiles_m).Set("SPLIT_K", layout_.split_k);
+    const Expr live_rows = LiveRangeOf(stage_, view_.AxesOf(MatrixView::kM)).End();
+    const Expr live_tiles = CeilDiv(live_rows, layout_.tile_m);
+    blanks_.Set("M", live_(live_rows))
+        .Set("N", view_.N())
+        .Set("KEYS", live_(LiveKeys()))
+        .Set("D", attention_.depth);
+    blanks_.Set("TILE_M", layout_.tile_m).Set("TILES_M", live_(live_tiles)).Set("SPLIT_K", layout_.split_k);
     blanks_.Set("ROWS", schedule_.rows).Set("GROUP_SIZE", schedule_.GroupSize());
     blanks_.Set("ZERO_FOR_NAN", attention_.zero_for_nan ? 1 : 0);
     blanks_.Set("read_gain", Emitter(writer_, 1).Define("gain", attention_.gain).Text());
@@ -41,10 +48,17 @@ class AttentionGenerator {
     const ir::Index at = view_.Bind(batch_, row_, Lanes("column_vector", view_.N(), width), 0);
     blanks_.Set("epilogue", WriteStores(writer_, stage_, at, width, "total"));
     writer_.NeedScratch(layout_.local_bytes);
-    return {blanks_.Fill(kernels::kAttention), view_.Batches() * tiles_m};
+    return live_.Finish(blanks_.Fill(kernels::kAttention), view_.Batches() * tiles_m,
+                        batches_.Count() * live_tiles);
   }
 
  private:
+  Expr LiveKeys() const {
+    const ir::Index keys = LiveTaps(attention_.score, IdentityOf(ir::Reducer::kMax, ir::ValueType::kFloat),
+                                    {attention_.keys}, stage_.shape.size(), writer_.AllBuffers());
+    return keys.empty() ? attention_.keys : keys[0];
+  }
+
   // The positions in the vector that the skeleton's `name` counts, held below `count`.
   Expr Lanes(const char* name, int64_t count, int width) {
     return Min(writer_.Declare(name, CeilDiv(count, width)) * width + Lane(width), count - 1);
@@ -116,6 +130,8 @@ class AttentionGenerator {
   AttentionSchedule schedule_;
   AttentionLayout layout_;
   KernelWriter& writer_;
+  LiveText live_{writer_};
+  LiveRange batches_ = LiveRangeOf(stage_, view_.AxesOf(MatrixView::kBatch));
   Expr batch_;
   Expr row_;
   Expr key_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compiler/codegen/live_range.hpp"
 #include "compiler/ir/linear.hpp"
 
 namespace clfuse {
@@ -242,7 +243,10 @@ std::optional<std::string> Emitter::WholeVector(const Place& place, const Access
 
 Emitter::Value Emitter::Fetch(const Expr& load) {
   const Buffer& buffer = writer_.BufferAt(TensorOf(load));
-  const Access access = Access::Of(buffer.Address(load->operands), width_);
+  const Access access =
+      Access::Of(buffer.IsDense() ? DenseAddress(buffer, ClampedToLengths(buffer, load->operands))
+                                  : buffer.Address(load->operands),
+                 width_);
   const Place place = Locate(TensorOf(load), access.address, false);
   const auto& [pointer, address, is_local] = place;
   const int width = access.kind == Access::Kind::kUniform ? 1 : width_;
@@ -303,7 +307,8 @@ void Emitter::Write(const Store& store, const Expr& guard) {
   const Buffer& buffer = writer_.BufferAt(store.buffer);
   const std::string type = std::string(StoredTypeName(buffer.type)) + Suffix(width_);
   const std::string value = Stored(store.value, buffer.type);
-  const Access access = Access::Of(Flatten(store.index, buffer.shape), width_);
+  const Access access = Access::Of(
+      buffer.IsDense() ? DenseAddress(buffer, store.index) : Flatten(store.index, buffer.shape), width_);
   const Place place = Locate(store.buffer, access.address, true);
   const auto& [pointer, address, is_local] = place;
 
@@ -318,8 +323,21 @@ void Emitter::Write(const Store& store, const Expr& guard) {
   } else {
     text = fmt::format("vstore{}({}, 0, {} + {});", width_, value, pointer, address);
   }
+  const Expr within = buffer.IsDense() ? WithinLengths(buffer, store.index) : ir::BoolLiteral(true);
+  const bool by_lanes = DependsOn(within, ir::kLaneVariable);
+  if (by_lanes) {
+    const std::string lanes = Emit(within).text;
+    text = fmt::format("if (all({})) {{ {} }} else {{ ", lanes, text);
+    const char* const position = access.kind == Access::Kind::kContiguous ? "{} + {}" : "{}.s{:x}";
+    for (int lane = 0; lane < width_; ++lane) {
+      text += fmt::format("if ({0}.s{1:x}) {2}[{3}] = {4}.s{1:x}; ", lanes, lane, pointer,
+                          fmt::format(fmt::runtime(position), address, lane), value);
+    }
+    text += "}";
+  }
+  const Expr wanted = by_lanes ? guard : guard && within;
   stores_ +=
-      IntegerValue(guard) == 1 ? text + "\n" : fmt::format("if ({}) {{ {} }}\n", Emit(guard).text, text);
+      IntegerValue(wanted) == 1 ? text + "\n" : fmt::format("if ({}) {{ {} }}\n", Emit(wanted).text, text);
 }
 
 std::string WriteStores(KernelWriter& writer, const Stage& stage, const ir::Index& values, int width,

@@ -175,6 +175,8 @@ Kernel KernelWriter::Finish(const std::map<int, Location>& locations, Launch& la
 
   launch.group_size = static_cast<size_t>(group_size_);
   launch.groups = static_cast<size_t>(Groups());
+  if (const KernelPart& last = parts_.back(); last.live_groups && !group_count_)
+    launch.live_groups = *last.live_groups + (Groups() - last.groups);
 
   const std::string head =
       fmt::format("__kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid ", group_size_);

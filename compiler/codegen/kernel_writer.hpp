@@ -15,6 +15,8 @@ struct KernelPart {
   int64_t groups = 1;
   // How the kernel's text says `groups`. AddPart sets it.
   std::string groups_text{};
+  // As Launch's.
+  std::optional<ir::Expr> live_groups{};
 };
 
 // Where a buffer lies.
@@ -41,6 +43,7 @@ class KernelWriter {
   KernelWriter(const Buffers& buffers, const DeviceProfile& device, int group_size)
       : buffers_(&buffers), device_(&device), group_size_(group_size) {}
 
+  const Buffers& AllBuffers() const { return *buffers_; }
   const Buffer& BufferAt(int id) const { return (*buffers_)[id]; }
   const DeviceProfile& Device() const { return *device_; }
   int GroupSize() const { return group_size_; }

@@ -1,4 +1,5 @@
 #include "compiler/codegen/emitter.hpp"
+#include "compiler/codegen/live_range.hpp"
 #include "compiler/codegen/parts.hpp"
 #include "compiler/codegen/skeleton.hpp"
 #include "compiler/kernels/map.cl.hpp"
@@ -9,14 +10,16 @@
 namespace clfuse {
 namespace {
 
-KernelPart ForEachUnit(int64_t units, const MapSchedule& schedule, std::string statements,
-                       KernelWriter& writer) {
+// `needed` of the `units` are live.
+KernelPart ForEachUnit(int64_t units, const ir::Expr& needed, const MapSchedule& schedule,
+                       std::string statements, LiveText& live, KernelWriter& writer) {
   Blanks blanks;
   blanks.Set("REPEATS", schedule.repeats)
       .Set("GROUP_SIZE", schedule.group_size)
-      .Set("UNITS", writer.Size(units));
+      .Set("UNITS", IntegerValue(needed) ? writer.Size(units) : live(needed));
   blanks.Set("compute_and_store", std::move(statements));
-  return {blanks.Fill(kernels::kMap), CeilDiv(units, int64_t{schedule.repeats} * schedule.group_size)};
+  const int64_t per_group = int64_t{schedule.repeats} * schedule.group_size;
+  return live.Finish(blanks.Fill(kernels::kMap), CeilDiv(units, per_group), CeilDiv(needed, per_group));
 }
 
 }  // namespace
@@ -26,10 +29,15 @@ KernelPart GenerateMap(const Stage& stage, const MapSchedule& schedule, KernelWr
   ir::Shape tiles = stage.shape;
   if (schedule.tile > 1) tiles[tiled_axis] = CeilDiv(tiles[tiled_axis], schedule.tile);
   const int64_t units = ir::ElementCount(tiles) / schedule.width;
+  ir::Index lengths = stage.lengths;
+  if (schedule.tile > 1 && !lengths.empty())
+    lengths[tiled_axis] = CeilDiv(lengths[tiled_axis], schedule.tile);
+  const LiveRange range(tiles, lengths, schedule.width);
+  LiveText live(writer);
 
   writer.ForgetVariables();
-  const ir::Index corner =
-      Unflatten(writer.Declare("unit", units) * schedule.width + Lane(schedule.width), tiles);
+  const ir::Index corner = Unflatten(
+      writer.Declare(live.Place(range, "unit"), units) * schedule.width + Lane(schedule.width), tiles);
   Emitter emitter(writer, schedule.width);
   for (int offset = 0; offset < schedule.tile; ++offset) {
     ir::Index at = corner;
@@ -43,7 +51,7 @@ KernelPart GenerateMap(const Stage& stage, const MapSchedule& schedule, KernelWr
       emitter.Write({store.buffer, binder(store.index), binder(store.value)}, inside);
     }
   }
-  return ForEachUnit(units, schedule, emitter.Text(), writer);
+  return ForEachUnit(units, range.Count(), schedule, emitter.Text(), live, writer);
 }
 
 KernelPart GenerateScatter(const Stage& stage, const MapSchedule& schedule, KernelWriter& writer) {
@@ -56,9 +64,10 @@ KernelPart GenerateScatter(const Stage& stage, const MapSchedule& schedule, Kern
   Emitter emitter(writer, 1);
   emitter.Write({store.buffer, binder(store.index), binder(store.value)},
                 binder(std::get<ir::Scatter>(stage.core).guard));
-  return ForEachUnit(units, schedule,
+  LiveText live(writer);
+  return ForEachUnit(units, units, schedule,
                      Blanks().Set("UPDATES", updates).Set("update", emitter.Text()).Fill(kernels::kScatter),
-                     writer);
+                     live, writer);
 }
 
 }  // namespace clfuse

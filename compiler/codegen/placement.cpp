@@ -17,7 +17,7 @@ std::vector<size_t> PlaceBoundary(const Buffers& buffers, const std::vector<int>
   for (const int id : ids) {
     blocks.push_back(plan.blocks.size());
     locations[id] = {plan.blocks.size(), 0};
-    plan.blocks.push_back({role, CheckedBytes(buffers[id], device), buffers[id].type});
+    plan.blocks.push_back({role, CheckedBytes(buffers[id], device), buffers[id].type, buffers[id].IsDense()});
   }
   return blocks;
 }

@@ -5,9 +5,11 @@
 #include <cmath>
 
 #include "compiler/codegen/emitter.hpp"
+#include "compiler/codegen/live_range.hpp"
 #include "compiler/codegen/parts.hpp"
 #include "compiler/codegen/skeleton.hpp"
 #include "compiler/kernels/rows.cl.hpp"
+#include "compiler/passes/live_points.hpp"
 #include "compiler/schedule/launch_limit.hpp"
 #include "compiler/schedule/row_layout.hpp"
 #include "support/arithmetic.hpp"
@@ -30,15 +32,20 @@ int64_t BlockOf(const ir::Reduction& reduction, int64_t taps, int split_k) {
 }
 
 void SetReduction(Blanks& blanks, const Stage& stage, const RowLayout& layout, const ir::Expr& unit,
-                  KernelWriter& writer) {
+                  LiveText& live, KernelWriter& writer) {
   // A map leaves the reduction's lines to the preprocessor, which drops them.
   const ir::Reduction reduction =
       stage.IsMap() ? ir::Reduction{ir::Reducer::kSum, {}, 0} : AsReduction(stage);
   const ir::ValueType type = reduction.value->type;
   const int width = layout.point_width * layout.tap_width;
   const int64_t taps = ir::ElementCount(reduction.extents) / layout.tap_width;
-  const ir::Index values =
-      BindUnit(stage, unit, layout.point_width, writer.Declare("tap", taps), layout.tap_width);
+  const LiveRange range(reduction.extents,
+                        LiveTaps(reduction.value, IdentityOf(reduction.reducer, type), reduction.extents,
+                                 stage.shape.size(), writer.AllBuffers()),
+                        layout.tap_width);
+  const ir::Index values = BindUnit(stage, unit, layout.point_width,
+                                    writer.Declare(live.Place(range, "tap"), taps), layout.tap_width);
+  blanks.Set("LIVE_TAPS", live(range.Count()));
   Emitter emitter(writer, width, "partial");
   const std::string next =
       emitter.Wide(Accumulate(reduction.reducer, ir::Placeholder(type), Substitute(reduction.value, values)));
@@ -100,7 +107,8 @@ bool KeepPrivateBuffersLocal(const Task& task, const RowSchedule& schedule, cons
       task.Writes(), [&](int id) { return !local.contains(id) && std::ranges::binary_search(reads, id); });
 }
 
-std::string RowStage(const Stage& stage, const RowLayout& layout, KernelWriter& writer) {
+std::string RowStage(const Stage& stage, const RowLayout& layout, const LiveRange& range, LiveText& live,
+                     KernelWriter& writer) {
   const int64_t units = ir::ElementCount(stage.shape) / layout.point_width;
   const int at_once = writer.GroupSize() / layout.split_k;
   // Neighbouring work-items read neighbouring memory.
@@ -109,10 +117,10 @@ std::string RowStage(const Stage& stage, const RowLayout& layout, KernelWriter& 
   writer.ForgetVariables();
   const ir::Expr unit = writer.Declare("unit", units);
   Blanks blanks;
-  blanks.Set("UNITS", units).Set("UNITS_PER_GROUP", layout.units_per_group);
+  blanks.Set("UNITS", live.Bound(range, "unit")).Set("UNITS_PER_GROUP", layout.units_per_group);
   blanks.Set("UNITS_AT_ONCE", at_once).Set("UNIT_STRIDE", units_adjacent ? 1 : layout.split_k);
   blanks.Set("SPLIT_K", layout.split_k).Set("SPLIT_STRIDE", units_adjacent ? at_once : 1);
-  SetReduction(blanks, stage, layout, unit, writer);
+  SetReduction(blanks, stage, layout, unit, live, writer);
   SetShuffles(blanks, stage, layout, units_adjacent ? at_once : 1, writer);
   blanks.Set("epilogue", WriteStores(writer, stage, BindUnit(stage, unit, layout.point_width, 0, 1),
                                      layout.point_width, "sum"));
@@ -126,8 +134,13 @@ KernelPart GenerateRows(const Task& task, const RowSchedule& schedule, const Buf
   const bool through_global =
       task.stages.size() + task.steps > 2 && KeepPrivateBuffersLocal(task, schedule, buffers, writer);
   std::string text;
+  LiveText live(writer);
+  ir::Expr live_groups = 1;
   for (const Stage& stage : task.stages) {
-    text += RowStage(stage, RowLayout::Of(stage, task.rows, schedule, buffers), writer);
+    const RowLayout layout = RowLayout::Of(stage, task.rows, schedule, buffers);
+    const LiveRange range(stage.shape, stage.lengths, layout.point_width);
+    live_groups = Max(live_groups, CeilDiv(range.End(), layout.units_per_group));
+    text += RowStage(stage, layout, range, live, writer);
     const bool more_follows = &stage != &task.stages.back() || task.steps > 1;
     if (more_follows && schedule.group_size > 1)
       text += through_global ? writer.GlobalBarrier() : "barrier(CLK_LOCAL_MEM_FENCE);\n";
@@ -135,10 +148,12 @@ KernelPart GenerateRows(const Task& task, const RowSchedule& schedule, const Buf
   if (task.steps > 1) {
     std::pair<std::string, std::string> bounds{"0", std::to_string(task.steps)};
     if (RunsInSeveralLaunches(task, writer.Device())) bounds = writer.StepBounds();
+    if (task.live_steps)
+      bounds.second = fmt::format("min((int){}, {})", bounds.second, live(*task.live_steps));
     text = fmt::format("#pragma unroll 1\nfor (int scan_step = {}; scan_step < {}; ++scan_step) {{\n{}}}\n",
                        bounds.first, bounds.second, Indent(text, 2));
   }
-  return {text, CeilDiv(task.rows, schedule.rows_per_group)};
+  return live.Finish(text, CeilDiv(task.rows, schedule.rows_per_group), live_groups);
 }
 
 }  // namespace clfuse

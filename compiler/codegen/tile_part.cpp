@@ -1,4 +1,5 @@
 #include "compiler/codegen/emitter.hpp"
+#include "compiler/codegen/live_range.hpp"
 #include "compiler/codegen/parts.hpp"
 #include "compiler/codegen/tile_instruction.hpp"
 #include "compiler/kernels/path_computed.cl.hpp"
@@ -26,9 +27,9 @@ class TileGenerator {
         tiles_m_(CeilDiv(view_.M(), tile.TileM())),
         instruction_(TileInstruction::Of(std::get<ir::Contraction>(stage.core), tile, writer, blanks_)) {
     writer.ForgetVariables();
-    batch_ = writer.Declare("batch", view_.Batches());
+    batch_ = writer.Declare(live_.Place(Live(MatrixView::kBatch), "batch"), view_.Batches());
     tile_n_ = writer.Declare("tile_n", tiles_n_);
-    row_ = writer.Declare("row", view_.M());
+    row_ = writer.Declare(live_.Place(Live(MatrixView::kM), "row"), view_.M());
   }
 
   KernelPart Generate() {
@@ -45,12 +46,18 @@ class TileGenerator {
       blanks_.SetSection(instruction_.skeleton, section);
     blanks_.SetSection(path, "loop_over_k").Set("epilogue", Epilogue());
     writer_.NeedScratch(tile_.LocalBytes(view_.K(), static_cast<int64_t>(SizeOf(StorageOf(type)))));
-    return {blanks_.Fill(Section(kernels::kTile, "tile")), view_.Batches() * tiles_m_ * tiles_n_};
+    return live_.Finish(blanks_.Fill(Section(kernels::kTile, "tile")), view_.Batches() * tiles_m_ * tiles_n_,
+                        Live(MatrixView::kBatch).Count() * LiveTilesM() * LiveTilesN());
   }
 
  private:
+  // The skeleton counts only the live batches and rows.
+  LiveRange Live(MatrixView::Role role) const { return LiveRangeOf(stage_, view_.AxesOf(role)); }
+  Expr LiveTilesM() const { return CeilDiv(Live(MatrixView::kM).Count(), tile_.TileM()); }
+  Expr LiveTilesN() const { return CeilDiv(Live(MatrixView::kN).End(), tile_.TileN()); }
+
   void SetSizes() {
-    blanks_.Set("M", view_.M())
+    blanks_.Set("M", live_(Live(MatrixView::kM).Count()))
         .Set("N", view_.N())
         .Set("K", view_.K())
         .Set("N_VECTORS", CeilDiv(view_.N(), tile_.width_n));
@@ -64,7 +71,7 @@ class TileGenerator {
     const bool k_inside_m = tile_.path != OperandPath::kStaged;
     blanks_.Set("ITEM_M_STRIDE", tile_.BLanes() * (k_inside_m ? tile_.split_k : 1));
     blanks_.Set("ITEM_K_STRIDE", k_inside_m ? tile_.BLanes() : tile_.items_n * tile_.items_m);
-    blanks_.Set("TILES_N", tiles_n_).Set("TILES_M", tiles_m_).Set("STRIP_M", StripM());
+    blanks_.Set("TILES_N", live_(LiveTilesN())).Set("TILES_M", live_(LiveTilesM())).Set("STRIP_M", StripM());
   }
 
   // Neighbouring work-groups share a tile of the larger operand, so that it is fetched once. If even the
@@ -162,6 +169,7 @@ class TileGenerator {
   TileSchedule tile_;
   Packer& packer_;
   KernelWriter& writer_;
+  LiveText live_{writer_};
   int64_t tiles_n_;
   int64_t tiles_m_;
   Blanks blanks_;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/ir/linear.hpp"
+#include "compiler/ir/tracing.hpp"
 #include "support/error.hpp"
 #include "support/half.hpp"
 
@@ -98,10 +99,11 @@ Expr WeightedSum(int64_t a_weight, const Expr& a, int64_t b_weight, const Expr& 
 }
 
 std::optional<Expr> FoldInts(Op op, const Expr& a, const Expr& b) {
-  const bool below = a->range.max < b->range.min;
-  const bool above = a->range.min > b->range.max;
-  const bool at_most = a->range.max <= b->range.min || Same(a, b);
-  const bool at_least = a->range.min >= b->range.max || Same(a, b);
+  const bool by_range = !Tracing::IsOn() || (a->op == Op::kLiteral && b->op == Op::kLiteral);
+  const bool below = by_range && a->range.max < b->range.min;
+  const bool above = by_range && a->range.min > b->range.max;
+  const bool at_most = (by_range && a->range.max <= b->range.min) || Same(a, b);
+  const bool at_least = (by_range && a->range.min >= b->range.max) || Same(a, b);
   switch (op) {
     case Op::kAdd:
       return WeightedSum(1, a, 1, b);

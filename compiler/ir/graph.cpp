@@ -77,6 +77,19 @@ Expr Accumulate(Reducer reducer, const Expr& partial, const Expr& term) {
   }
 }
 
+Graph Graph::WithSizes(std::vector<TensorNode> tensors, std::vector<int> inputs, int sizes,
+                       std::vector<int> outputs, std::vector<std::string> layers) {
+  for (const TensorNode& tensor : tensors) CheckExtents(tensor.shape);
+  Graph graph;
+  graph.tensors_ = std::move(tensors);
+  graph.inputs_ = std::move(inputs);
+  graph.inputs_.push_back(sizes);
+  graph.sizes_ = sizes;
+  graph.outputs_ = std::move(outputs);
+  graph.layers_ = std::move(layers);
+  return graph;
+}
+
 void Graph::BeginLayer(std::string name) { layers_.push_back(std::move(name)); }
 
 Tensor Graph::Add(Shape shape, DataType type, Definition definition) {

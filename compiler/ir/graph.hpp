@@ -98,6 +98,8 @@ struct TensorNode {
   int scan = -1;
   // See Graph::KeepInnermost.
   std::optional<size_t> innermost{};
+  // In a graph with sizes, one for each axis unless all are whole: how much of `shape` a run needs.
+  Index lengths{};
 };
 
 // Tensors in the order of their definition, each defined by an expression over earlier ones.
@@ -108,6 +110,12 @@ class Graph {
   using ReductionBody = std::function<Expr(const Index& at, const Index& tap)>;
   using ScatterBody = std::function<Update(const Index& at)>;
   using ScanBody = std::function<std::vector<Tensor>(const std::vector<Tensor>& previous)>;
+
+  // A finished graph whose last input is `sizes`, a vector of ints that its lengths and expressions read.
+  // Once it is compiled, an input or output with lengths is dense at those. Whatever else lies beyond a
+  // tensor's lengths may be left undefined, and so must not matter to any element within lengths.
+  static Graph WithSizes(std::vector<TensorNode> tensors, std::vector<int> inputs, int sizes,
+                         std::vector<int> outputs, std::vector<std::string> layers);
 
   // The tensors that follow belong to this layer of the user's model. The name is for reports only.
   void BeginLayer(std::string name);
@@ -166,6 +174,7 @@ class Graph {
   // Each is a Map that nothing else reads.
   const std::vector<int>& Outputs() const { return outputs_; }
   const std::vector<std::string>& Layers() const { return layers_; }
+  std::optional<int> SizesInput() const { return sizes_; }
 
  private:
   Tensor Add(Shape shape, DataType type, Definition definition);
@@ -174,6 +183,7 @@ class Graph {
   std::vector<int> inputs_;
   std::vector<int> outputs_;
   std::vector<std::string> layers_;
+  std::optional<int> sizes_;
   int open_scan_ = -1;
 };
 

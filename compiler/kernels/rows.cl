@@ -3,7 +3,7 @@
 // UNITS, UNITS_PER_GROUP    of the stage, and of each work-group
 // UNITS_AT_ONCE             the units that a work-group has in hand; their work-items lie UNIT_STRIDE apart
 // SPLIT_K                   the work-items that share one unit's reduction; they lie SPLIT_STRIDE apart
-// TAPS                      the reduction's length, in vectors of TAP_WIDTH
+// TAPS                      the reduction's length, in vectors of TAP_WIDTH; a run needs LIVE_TAPS of them
 // BLOCK                     the taps that are summed by themselves first, which keeps a long float sum accurate
 // SHUFFLES                  whether subgroups shuffle; they have at least LEAST_SUBGROUP_SIZE work-items
 // SHUFFLED_SUM              the sum of the work-item that is `level` sharers away
@@ -20,15 +20,15 @@
     if (active) {
 #if $BLOCK >= $TAPS
 #pragma unroll $UNROLL
-      for (int tap = item_k; tap < $TAPS; tap += $SPLIT_K) {
+      for (int tap = item_k; tap < $LIVE_TAPS; tap += $SPLIT_K) {
         $accumulate;
       }
 #else
-      for (int block = 0; block < $TAPS; block += $BLOCK) {
+      for (int block = 0; block < $LIVE_TAPS; block += $BLOCK) {
         const $PARTIAL earlier = partial;
         partial = ($PARTIAL)($IDENTITY);
 #pragma unroll $UNROLL
-        for (int tap = block + item_k; tap < min(block + $BLOCK, $TAPS); tap += $SPLIT_K) {
+        for (int tap = block + item_k; tap < min(block + $BLOCK, $LIVE_TAPS); tap += $SPLIT_K) {
           $accumulate;
         }
         partial = COMBINE(earlier, partial);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/passes/cost.hpp"
+#include "compiler/passes/live_points.hpp"
 
 namespace clfuse {
 namespace {
@@ -18,10 +19,10 @@ constexpr size_t kMaxViewNodes = 64;
 constexpr size_t kMaxViewLayers = 32;
 
 // Whether `value` is an element of a tensor or a number, chosen by position alone.
-bool OnlyMoves(const Expr& value) {
+bool OnlyMoves(const Expr& value, const Buffers& buffers) {
   if (value->op == ir::Op::kSelect) {
-    return ir::LoadsOf({value->operands[0]}).empty() && OnlyMoves(value->operands[1]) &&
-           OnlyMoves(value->operands[2]);
+    return DataLoadsOf(value->operands[0], buffers).empty() && OnlyMoves(value->operands[1], buffers) &&
+           OnlyMoves(value->operands[2], buffers);
   }
   return value->op == ir::Op::kLoad || value->operands.empty();
 }
@@ -30,8 +31,8 @@ bool OnlyMoves(const Expr& value) {
 bool IsView(const Stage& map, const Buffers& buffers) {
   const Store& store = map.stores[0];
   if (map.layers.size() > kMaxViewLayers || NodeCount({store.value}) > kMaxViewNodes) return false;
-  if (!OnlyMoves(store.value)) return false;
-  const std::vector<Expr> loads = ir::LoadsOf({store.value});
+  if (!OnlyMoves(store.value, buffers)) return false;
+  const std::vector<Expr> loads = DataLoadsOf(store.value, buffers);
   return loads.empty() || (loads.size() == 1 &&
                            SizeOf(buffers[TensorOf(loads[0])].type) <= SizeOf(buffers[store.buffer].type));
 }
@@ -163,10 +164,14 @@ Buffers BuffersOf(const ir::Graph& graph, bool aligned_boundary) {
     } else if (tensor.scan < 0 && std::ranges::all_of(graph.SourcesOf(buffers.Count()), is_fixed)) {
       buffer.kind = Buffer::Kind::kPrepared;
     }
+    // What is prepared serves all lengths.
+    if (!buffer.IsFixed()) buffer.lengths = tensor.lengths;
+    buffer.holds_sizes = graph.SizesInput() == buffers.Count();
     buffers.Add(std::move(buffer));
   }
   for (const int id : graph.Outputs()) {
     buffers[id].kind = Buffer::Kind::kOutput;
+    buffers[id].lengths = graph.Tensors()[static_cast<size_t>(id)].lengths;
     buffers[id].vector_aligned = aligned_boundary;
   }
   return buffers;

@@ -67,7 +67,11 @@ class LayoutChooser {
       if (const std::optional<size_t> axis = MovedAxisOf(stage)) ChooseForWeights(stage, *axis);
     }
     for (Stage& stage : stages) Reorder(stage);
-    for (const auto& [id, axis] : innermost_) buffers_[id].shape = MovedLast(buffers_[id].shape, axis);
+    for (const auto& [id, axis] : innermost_) {
+      Buffer& buffer = buffers_[id];
+      buffer.shape = MovedLast(buffer.shape, axis);
+      if (!buffer.lengths.empty()) buffer.lengths = MovedLast(buffer.lengths, axis);
+    }
   }
 
  private:

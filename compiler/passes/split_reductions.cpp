@@ -1,9 +1,12 @@
 #include "compiler/passes/split_reductions.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
 #include <utility>
 
 #include "compiler/passes/cost.hpp"
+#include "compiler/passes/live_points.hpp"
 #include "support/arithmetic.hpp"
 
 namespace clfuse {
@@ -49,11 +52,25 @@ int64_t PieceCount(const Stage& stage, const Machine& machine) {
   return wanted;
 }
 
+// Whether sizes end a reduction over several axes, as that of an image's mean.
+bool HasLiveTaps(const Stage& stage, const Buffers& buffers) {
+  const auto* reduction = std::get_if<ir::Reduction>(&stage.core);
+  return reduction != nullptr && reduction->extents.size() > 1 &&
+         !LiveTaps(reduction->value, IdentityOf(reduction->reducer, reduction->value->type),
+                   reduction->extents, stage.shape.size(), buffers)
+              .empty();
+}
+
 // Returns the stage of partial results, and makes `total` reduce those. The pieces' axis goes before the last
 // one, which keeps both the rows and the vectors of `total`.
 Stage SplitOffPartials(Stage& total, int64_t pieces, Buffers& buffers) {
   const ir::Reduction whole = AsReduction(total);
   const ir::ValueType type = whole.value->type;
+  // Pieces that take the rows in turn all end at the lengths.
+  const int64_t in_turn = HasLiveTaps(total, buffers)
+                              ? std::gcd(whole.extents[0], std::bit_floor(static_cast<uint32_t>(pieces)))
+                              : 1;
+  if (in_turn > 1) pieces = in_turn;
   const auto piece_axis = std::max<std::ptrdiff_t>(std::ssize(total.shape) - 1, 0);
   ir::Shape shape = total.shape;
   shape.insert(shape.begin() + piece_axis, pieces);
@@ -80,6 +97,13 @@ Stage SplitOffPartials(Stage& total, int64_t pieces, Buffers& buffers) {
   if (const auto* product = std::get_if<ir::Contraction>(&total.core)) {
     partials.core =
         ir::Contraction{{length}, in_piece(product->lhs), in_piece(product->rhs), product->operands};
+  } else if (in_turn > 1) {
+    ir::Shape extents = whole.extents;
+    extents[0] /= pieces;
+    ir::Index own = ir::Variables(extents, static_cast<int>(shape.size()));
+    own[0] = own[0] * pieces + *(at.begin() + piece_axis);
+    std::ranges::copy(own, values.begin() + std::ssize(total.shape));
+    partials.core = ir::Reduction{whole.reducer, extents, Substitute(whole.value, values)};
   } else {
     partials.core = ir::Reduction{whole.reducer, {length}, in_piece(whole.value)};
   }

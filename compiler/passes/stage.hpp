@@ -27,9 +27,15 @@ struct Buffer {
   std::shared_ptr<const void> data{};
   // False for the user's memory, which is aligned only to its element.
   bool vector_aligned = true;
+  // As ir::TensorNode's, and whether this is the input that they read.
+  ir::Index lengths{};
+  bool holds_sizes = false;
 
   bool IsFixed() const { return kind == Kind::kConstant || kind == Kind::kPrepared; }
   bool IsBoundary() const { return kind == Kind::kInput || kind == Kind::kOutput; }
+  // Whether its rows lie as far apart as a run's lengths say. Only the emitter knows: Address is the padded
+  // one.
+  bool IsDense() const { return IsBoundary() && !lengths.empty(); }
   size_t Bytes() const { return ir::BytesOf(type, ir::ElementCount(shape)); }
   // The nearest index within the shape, and the element that a load of it reads.
   ir::Index Clamped(ir::Index index) const;
@@ -70,6 +76,8 @@ struct Stage {
   std::set<int> layers{};
   int scan = -1;
   bool prepares = false;
+  // If not empty, one for each axis: the points beyond them store only padding.
+  ir::Index lengths{};
 
   bool IsMap() const { return std::holds_alternative<std::monostate>(core); }
   bool IsScatter() const { return std::holds_alternative<ir::Scatter>(core); }
@@ -97,6 +105,8 @@ struct Task {
   bool sizes_are_arguments = false;
   // The buffers that only its own stages write and read. They may stay in local memory.
   std::set<int> private_buffers{};
+  // The steps that a run needs, if sizes decide that.
+  std::optional<ir::Expr> live_steps{};
 
   bool Prepares() const { return stages.front().prepares; }
   // Sorted buffer numbers.

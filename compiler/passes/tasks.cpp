@@ -208,7 +208,10 @@ void FoldScanStorage(std::vector<Task>& tasks, Buffers& buffers) {
     for (const int buffer : task.Writes()) {
       if (reader_counts[buffer] == 1 && std::ranges::binary_search(reads, buffer)) folded.insert(buffer);
     }
-    for (const int buffer : folded) buffers[buffer].shape[1] = 2;
+    for (const int buffer : folded) {
+      buffers[buffer].shape[1] = 2;
+      if (!buffers[buffer].lengths.empty()) buffers[buffer].lengths[1] = 2;
+    }
     FoldSteps(task, folded, buffers);
   }
 }

@@ -92,7 +92,9 @@ struct Tensor {
   int32_t unused_params[2];
   Allocation allocation_type;
   size_t bytes;
-  const void* unused_pointers[3];
+  const void* unused_allocation;
+  const char* name;
+  const void* unused_delegate;
   int32_t buffer_handle;
   bool data_is_stale;
   bool is_variable;

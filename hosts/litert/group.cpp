@@ -85,9 +85,12 @@ LoweredPartition Group::Lower(const InputSignature& signature) const {
     bindings.outputs.push_back(tensor);
   };
   for (const int tensor : unread_outputs_) bindings.shapes[tensor] = {0};
+  // Whether the graph's outputs show the shapes of all.
+  bool has_plain_outputs = true;
   for (const int tensor : outputs_) {
     const ops::Value value = lowering.Read(tensor, "an output");
     bindings.shapes[tensor] = value.Extents();
+    has_plain_outputs = has_plain_outputs && value.Count() > 0 && BitsOf(value.type.element) >= 8;
     if (value.Count() == 0) continue;
     if (value.Count() <= kMostKnownElements && value.stored.type == value.type.PackedStorage() &&
         builder.IsKnown(value)) {
@@ -97,9 +100,30 @@ LoweredPartition Group::Lower(const InputSignature& signature) const {
       download(tensor);
     }
   }
+  const size_t downloaded = bindings.outputs.size();
   for (const int tensor : lowering.WrittenVariables()) download(tensor);
   bindings.inputs = lowering.Inputs();
-  return {lowering.TakeGraph(), std::move(bindings)};
+  LoweredPartition lowered = {lowering.TakeGraph(), bindings};
+  if (has_plain_outputs && bindings.known.empty()) {
+    lowered.notes_for = [bindings, downloaded](const std::vector<ir::Shape>& shapes) {
+      Bindings other = bindings;
+      for (size_t output = 0; output < downloaded; ++output)
+        other.shapes[other.outputs[output]] = shapes[output];
+      return other;
+    };
+  }
+  return lowered;
+}
+
+std::string Group::Identity() const {
+  std::string identity;
+  for (const size_t place : operators_) {
+    const Operator& op = subgraph_->operators[place];
+    identity += op.name;
+    for (const int tensor : op.inputs)
+      identity += tensor == abi::kAbsentTensor ? "-" : ops::Describe(subgraph_->tensors.at(tensor).shape);
+  }
+  return identity;
 }
 
 }  // namespace clfuse::litert

@@ -30,6 +30,8 @@ class Group {
   InputSignature Signature(std::vector<ir::Shape> shapes, const KnownTensors& known) const;
   // A pure function of the signature. The notes are Bindings.
   LoweredPartition Lower(const InputSignature& signature) const;
+  // For Partition::Prepare.
+  std::string Identity() const;
 
  private:
   KnownTensors KnownInputs(const InputSignature& signature) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "hosts/litert/host.hpp"
 
@@ -32,7 +33,9 @@ class Kernel {
     instance_.reset();
     std::vector<ir::Shape> shapes;
     for (const int tensor : group_.Inputs()) shapes.push_back(ShapeOf(context.tensors[tensor]));
-    std::shared_ptr<Instance> instance = partition_.For(group_.Signature(shapes, *known_));
+    if (!std::exchange(has_prepared_shapes_, true)) PrepareShapes(context, shapes);
+    signature_ = group_.Signature(shapes, *known_);
+    std::shared_ptr<Instance> instance = partition_.For(signature_);
     const auto& bindings = instance->HostNotes<Bindings>();
     for (const auto& [tensor, shape] : bindings.shapes) {
       Resize(context, tensor, shape);
@@ -45,6 +48,7 @@ class Kernel {
 
   void Invoke(abi::Context& context) {
     if (!IsPreparedFor(context)) Fail("the host runs a partition with shapes that it was not prepared for");
+    if (!instance_->IsExact()) instance_ = partition_.For(signature_);
     const auto& bindings = instance_->HostNotes<Bindings>();
     if (!bindings.outputs.empty())
       instance_->Run(MemoryOf<HostInput>(context, bindings.inputs),
@@ -57,6 +61,16 @@ class Kernel {
   }
 
  private:
+  void PrepareShapes(const abi::Context& context, const std::vector<ir::Shape>& shapes) {
+    std::vector<DeclaredInput> inputs;
+    for (const int tensor : group_.Inputs()) {
+      if (known_->contains(tensor)) return;
+      const char* const name = context.tensors[tensor].name;
+      inputs.push_back({name != nullptr ? name : "", shapes[inputs.size()]});
+    }
+    partition_.Prepare(group_.Identity(), inputs, group_.Signature(shapes, {}).key);
+  }
+
   template <typename Memory>
   static std::vector<Memory> MemoryOf(const abi::Context& context, const std::vector<int>& tensors) {
     std::vector<Memory> memory;
@@ -76,6 +90,8 @@ class Kernel {
   // Shape arithmetic that goes on in a later partition. The host prepares them in order.
   const std::shared_ptr<KnownTensors> known_;
   std::vector<ir::Shape> shapes_;
+  InputSignature signature_;
+  bool has_prepared_shapes_ = false;
   std::shared_ptr<Instance> instance_;
 };
 

@@ -26,6 +26,22 @@ FusedNode::FusedNode(const std::shared_ptr<Model>& model, Network network, bool 
   } else {
     constants_.emplace(network_, CacheFolder(model->GetOptions()));
   }
+  if (!fixed) PrepareShapes();
+}
+
+void FusedNode::PrepareShapes() {
+  std::vector<DeclaredInput> inputs;
+  std::string identity;
+  for (size_t input = 0; input < roles_.size(); ++input) {
+    const TensorSpec& tensor = network_.tensors[network_.inputs[input]];
+    if (roles_[input] == InputRole::kKey) return;
+    inputs.push_back({tensor.name, tensor.shape.value_or(Shape{-1}), tensor.dimensions});
+  }
+  for (const NodeSpec& node : network_.nodes) identity += node.Title();
+  for (const TensorSpec& tensor : network_.tensors)
+    identity += tensor.name + tensor.type_name + ops::Describe(tensor.shape.value_or(Shape()));
+  partition_.Prepare(identity, inputs, "");
+  if (constants_were_read_.exchange(false) && constants_) constants_->Evict();
 }
 
 std::optional<InputSignature> FusedNode::FixedSignature() const {

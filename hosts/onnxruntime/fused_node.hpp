@@ -17,6 +17,7 @@ class FusedNode : public OrtNodeComputeInfo {
 
  private:
   std::optional<InputSignature> FixedSignature() const;
+  void PrepareShapes();
   LoweredPartition Lower(const InputSignature& signature);
   std::shared_ptr<Instance> InstanceFor(const InputSignature& signature);
   void Run(OrtKernelContext* context);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "compiler/ir/tracing.hpp"
 #include "ops/conversion.hpp"
 #include "ops/join.hpp"
 
@@ -50,7 +51,8 @@ const Value& NetworkLowering::ValueOf(size_t tensor) {
 
 void NetworkLowering::Lower(const NodeSpec& node) {
   const Rule& rule = RuleFor(node);
-  builder_.Graph().BeginLayer(node.name.empty() ? node.type : node.name);
+  // Where a class of shapes fails, the log names the layer, and that must tell its operator.
+  builder_.Graph().BeginLayer(node.name.empty() || ir::Tracing::IsOn() ? node.Title() : node.name);
   std::vector<std::optional<Value>> inputs;
   for (const size_t tensor : node.inputs)
     inputs.push_back(tensor == kAbsent ? std::nullopt : std::optional(ValueOf(tensor)));
@@ -120,6 +122,19 @@ LoweredPartition LowerPartition(const Network& network, const InputSignature& si
     plan.failures.push_back(check.message);
   }
   if (!flags.empty()) lowering.GetBuilder().Output(Stack(lowering.GetBuilder(), flags, 0, Element::kBool));
+  // Four-bit outputs are packed into another shape.
+  const auto is_plain = [&](size_t output) {
+    return !plan.outputs[output].known && BitsOf(ElementOf(network.tensors[network.outputs[output]])) >= 8;
+  };
+  if (std::ranges::all_of(std::views::iota(size_t{0}, plan.outputs.size()), is_plain)) {
+    lowered.notes_for = [&network, failures = plan.failures](const std::vector<Shape>& shapes) {
+      RunPlan other = {{}, failures};
+      for (size_t output = 0; output < network.outputs.size(); ++output)
+        other.outputs.push_back(
+            {shapes[output], network.tensors[network.outputs[output]].Bytes(shapes[output])});
+      return other;
+    };
+  }
   lowered.host_notes = std::move(plan);
   return lowered;
 }

@@ -25,6 +25,8 @@ struct TensorSpec {
   std::optional<ops::Element> element;
   // As far as ONNX Runtime has inferred it: free dimensions are -1, and an unknown rank leaves none.
   std::optional<Shape> shape;
+  // The model's name for each axis of that, or "".
+  std::vector<std::string> dimensions;
   bool is_constant = false;
   // Of a constant. It is ONNX Runtime's memory, good only during the call, until a ConstantStore takes it.
   std::shared_ptr<const void> data;

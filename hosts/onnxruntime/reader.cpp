@@ -48,8 +48,11 @@ TensorSpec ReadTensor(const OrtValueInfo* value, std::string name) {
     return tensor;
   const auto* info = Ask<const OrtTensorTypeAndShapeInfo*>(Api().CastTypeInfoToTensorInfo, type);
   SetType(tensor, Ask<ONNXTensorElementDataType>(Api().GetTensorElementType, info));
-  if (Api().TensorTypeAndShape_HasShape(info))
-    tensor.shape = AskList<int64_t>(Api().GetDimensionsCount, Api().GetDimensions, info);
+  if (!Api().TensorTypeAndShape_HasShape(info)) return tensor;
+  tensor.shape = AskList<int64_t>(Api().GetDimensionsCount, Api().GetDimensions, info);
+  for (const char* dimension :
+       AskList<const char*>(Api().GetDimensionsCount, Api().GetSymbolicDimensions, info))
+    tensor.dimensions.emplace_back(dimension != nullptr ? dimension : "");
   return tensor;
 }
 

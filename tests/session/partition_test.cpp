@@ -17,7 +17,7 @@ TEST_CASE("a partition keeps the plans that were used last, and the kernels of t
   const ScratchFolder folder;
   std::vector<std::string> lowered;
   Partition partition(
-      OpenModel({.report_file = folder / "report"}),
+      OpenModel({.report_file = folder / "report", .capacity_classes = false}),
       [&](const InputSignature& signature) {
         lowered.push_back(fmt::format("{}x{}", signature.shapes[0][0], signature.key));
         return LowerNeighbours(signature);

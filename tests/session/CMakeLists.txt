@@ -1,0 +1,1 @@
+clfuse_test(session clfuse_ops)
