@@ -22,6 +22,7 @@ MEMBER(Tensor, TfLiteTensor, data);
 MEMBER(Tensor, TfLiteTensor, dims);
 MEMBER(Tensor, TfLiteTensor, allocation_type);
 MEMBER(Tensor, TfLiteTensor, bytes);
+MEMBER(Tensor, TfLiteTensor, name);
 MEMBER(Tensor, TfLiteTensor, is_variable);
 MEMBER(Tensor, TfLiteTensor, quantization);
 MEMBER(Tensor, TfLiteTensor, sparsity);

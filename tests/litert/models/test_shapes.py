@@ -31,6 +31,27 @@ def test_resizing_builds_each_shape_once(driver):
     assert driver.Calls(b"clCreateKernel") == kernels > 0
 
 
+def test_an_input_resized_within_its_class_needs_no_build(driver):
+    g, x = convolution([1, 4, 4, 2])
+    pair = Pair(g)
+    for shape in ([1, 4, 4, 2], [1, 20, 13, 2]):
+        pair.check({x: g.noise(shape)})
+    kernels = driver.CountCalls(b"clCreateKernel")
+    for shape in ([1, 32, 5, 2], [1, 7, 31, 2], [1, 16, 16, 2]):
+        pair.check({x: g.noise(shape)})
+    assert driver.CountCalls(b"clCreateKernel") == kernels
+
+
+def test_shapes_prepared_at_load(driver, monkeypatch):
+    g, x = convolution([1, 4, 4, 2])
+    monkeypatch.setenv("CLFUSE_SHAPES", f"t{x}.1=4..32,t{x}.2=4..32")
+    pair = Pair(g)
+    pair.check()
+    kernels = driver.CountCalls(b"clCreateKernel")
+    pair.check({x: g.noise([1, 20, 13, 2])})
+    assert driver.CountCalls(b"clCreateKernel") == kernels
+
+
 def test_a_placeholder_shape_that_no_window_fits():
     g, x = convolution([1, 1, 1, 2])
     Pair(g).check({x: g.noise([1, 4, 4, 2])})
