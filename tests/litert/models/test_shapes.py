@@ -36,10 +36,10 @@ def test_an_input_resized_within_its_class_needs_no_build(driver):
     pair = Pair(g)
     for shape in ([1, 4, 4, 2], [1, 20, 13, 2]):
         pair.check({x: g.noise(shape)})
-    kernels = driver.CountCalls(b"clCreateKernel")
+    kernels = driver.Calls(b"clCreateKernel")
     for shape in ([1, 32, 5, 2], [1, 7, 31, 2], [1, 16, 16, 2]):
         pair.check({x: g.noise(shape)})
-    assert driver.CountCalls(b"clCreateKernel") == kernels
+    assert driver.Calls(b"clCreateKernel") == kernels
 
 
 def test_shapes_prepared_at_load(driver, monkeypatch):
@@ -47,9 +47,9 @@ def test_shapes_prepared_at_load(driver, monkeypatch):
     monkeypatch.setenv("CLFUSE_SHAPES", f"t{x}.1=4..32,t{x}.2=4..32")
     pair = Pair(g)
     pair.check()
-    kernels = driver.CountCalls(b"clCreateKernel")
+    kernels = driver.Calls(b"clCreateKernel")
     pair.check({x: g.noise([1, 20, 13, 2])})
-    assert driver.CountCalls(b"clCreateKernel") == kernels
+    assert driver.Calls(b"clCreateKernel") == kernels
 
 
 def test_a_placeholder_shape_that_no_window_fits():
