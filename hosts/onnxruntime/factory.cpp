@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 
+#include "hosts/onnxruntime/device_memory.hpp"
 #include "hosts/onnxruntime/provider.hpp"
 #include "runtime/device_list.hpp"
 
@@ -90,14 +91,13 @@ class Factory : public OrtEpFactory {
     };
     ReleaseEp = [](OrtEpFactory*, OrtEp* provider) noexcept { delete static_cast<Provider*>(provider); };
 
-    // All tensors that ONNX Runtime sees are in host memory.
     CreateAllocator = [](OrtEpFactory*, const OrtMemoryInfo*, const OrtKeyValuePairs*,
                          OrtAllocator** allocator) noexcept {
-      return Guarded([&] { *allocator = nullptr; });
+      return Guarded([&] { *allocator = NewAllocator(); });
     };
-    ReleaseAllocator = [](OrtEpFactory*, OrtAllocator*) noexcept {};
+    ReleaseAllocator = [](OrtEpFactory*, OrtAllocator* allocator) noexcept { DeleteAllocator(allocator); };
     CreateDataTransfer = [](OrtEpFactory*, OrtDataTransferImpl** transfer) noexcept {
-      return Guarded([&] { *transfer = nullptr; });
+      return Guarded([&] { *transfer = TheDataTransfer(); });
     };
     IsStreamAware = [](const OrtEpFactory*) noexcept { return false; };
   }
@@ -118,6 +118,7 @@ class Factory : public OrtEpFactory {
                                            metadata.get());
       }
       offered[count] = Ask<OrtEpDevice*>(EpApi().CreateEpDevice, this, hardware, metadata.get(), nullptr);
+      Check(EpApi().EpDevice_AddAllocatorInfo(offered[count], DeviceMemoryInfo()));
       ++count;
     }
   }

@@ -1,14 +1,22 @@
 #include "hosts/onnxruntime/fused_node.hpp"
 
-#include <cstring>
-
 namespace clfuse::ort {
+namespace {
 
-FusedNode::FusedNode(const std::shared_ptr<Model>& model, Network network, bool inputs_are_checked)
+std::vector<DeviceBuffer*> BuffersOf(const std::vector<TensorMemory::Loan>& loans) {
+  std::vector<DeviceBuffer*> buffers;
+  for (const TensorMemory::Loan& loan : loans) buffers.push_back(loan->Buffer());
+  return buffers;
+}
+
+}  // namespace
+
+FusedNode::FusedNode(std::shared_ptr<BufferPool> pool, Network network, bool inputs_are_checked)
     : OrtNodeComputeInfo{},
+      pool_(std::move(pool)),
       network_(std::move(network)),
       roles_(InputRolesOf(network_)),
-      partition_(model, [this](const InputSignature& signature) { return Lower(signature); }) {
+      partition_(pool_->GetModel(), [this](const InputSignature& signature) { return Lower(signature); }) {
   ort_version_supported = kApiVersion;
   CreateState = [](OrtNodeComputeInfo* self, OrtNodeComputeContext*, void** state) {
     return Guarded([&] { *state = self; });
@@ -24,7 +32,7 @@ FusedNode::FusedNode(const std::shared_ptr<Model>& model, Network network, bool 
     network_.nodes.clear();
     for (TensorSpec& tensor : network_.tensors) tensor.data.reset();
   } else {
-    constants_.emplace(network_, CacheFolder(model->GetOptions()));
+    constants_.emplace(network_, CacheFolder(pool_->GetModel()->GetOptions()));
   }
   if (!fixed) PrepareShapes();
 }
@@ -66,9 +74,9 @@ std::shared_ptr<Instance> FusedNode::InstanceFor(const InputSignature& signature
   return instance;
 }
 
-void FusedNode::Run(OrtKernelContext* context) {
-  InputSignature signature;
-  std::vector<HostInput> inputs;
+std::vector<TensorMemory::Loan> FusedNode::ReadInputs(OrtKernelContext* context,
+                                                      InputSignature& signature) const {
+  std::vector<TensorMemory::Loan> inputs;
   for (size_t input = 0; input < roles_.size(); ++input) {
     const TensorSpec& tensor = network_.tensors[network_.inputs[input]];
     const auto* value = Ask<const OrtValue*>(Api().KernelContext_GetInput, context, input);
@@ -78,28 +86,49 @@ void FusedNode::Run(OrtKernelContext* context) {
     size_t rank = 0;
     Check(Api().GetTensorElementTypeAndShapeDataReference(value, &type, &extents, &rank));
     signature.shapes.emplace_back(extents, extents + rank);
-    const HostInput data = {Ask<const void*>(Api().GetTensorData, value),
-                            Ask<size_t>(Api().GetTensorSizeInBytes, value)};
-    if (roles_[input] == InputRole::kDevice) inputs.push_back(data);
-    if (roles_[input] == InputRole::kKey)
-      signature.key.append(static_cast<const char*>(data.data), data.bytes);
+    if (roles_[input] == InputRole::kDevice) inputs.push_back(BufferOf(value, *pool_));
+    if (roles_[input] != InputRole::kKey) continue;
+    std::string elements(BytesOf(value), 0);
+    ReadContents(value, elements.data());
+    signature.key += elements;
   }
+  return inputs;
+}
 
+void FusedNode::Execute(Instance& instance, const std::vector<TensorMemory::Loan>& inputs,
+                        std::vector<TensorMemory::Loan> outputs) const {
+  const std::vector<std::string>& failures = instance.HostNotes<RunPlan>().failures;
+  if (!failures.empty()) outputs.push_back(pool_->ForOutput(failures.size()));
+  if (outputs.empty()) return;
+  Model& model = *pool_->GetModel();
+  const auto lock = model.LockQueue();
+  instance.Enqueue(BuffersOf(inputs), BuffersOf(outputs));
+  model.Memory()->GetQueue().Wait();
+
+  std::vector<uint8_t> failed(failures.size());
+  if (!failed.empty()) outputs.back()->Read(failed.data(), failed.size());
+  for (size_t check = 0; check < failed.size(); ++check) Require(failed[check] == 0, "{}", failures[check]);
+}
+
+void FusedNode::Run(OrtKernelContext* context) {
+  InputSignature signature;
+  const std::vector<TensorMemory::Loan> inputs = ReadInputs(context, signature);
   const std::shared_ptr<Instance> instance = InstanceFor(signature);
-  const auto& [plans, failures] = instance->HostNotes<RunPlan>();
-  std::vector<HostOutput> outputs;
+  const std::vector<OutputPlan>& plans = instance->HostNotes<RunPlan>().outputs;
+  std::vector<TensorMemory::Loan> results;
+  for (const OutputPlan& plan : plans) {
+    if (!plan.known) results.push_back(pool_->ForOutput(plan.bytes));
+  }
+  Execute(*instance, inputs, results);
+
+  // Only now, so that an output may be bound to the memory of an input, and a failed run changes nothing.
+  auto result = results.begin();
   for (size_t output = 0; output < plans.size(); ++output) {
     const OutputPlan& plan = plans[output];
     auto* value =
         Ask<OrtValue*>(Api().KernelContext_GetOutput, context, output, plan.shape.data(), plan.shape.size());
-    void* data = Ask<void*>(Api().GetTensorMutableData, value);
-    if (!plan.known) outputs.push_back({data, plan.bytes});
-    if (plan.known && plan.bytes > 0) std::memcpy(data, plan.known.get(), plan.bytes);
+    plan.known ? WriteContents(value, plan.known.get()) : AssignBuffer(value, *result++);
   }
-  std::vector<uint8_t> failed(failures.size());
-  if (!failed.empty()) outputs.push_back({failed.data(), failed.size()});
-  if (!outputs.empty()) instance->Run(inputs, outputs);
-  for (size_t check = 0; check < failed.size(); ++check) Require(failed[check] == 0, "{}", failures[check]);
 }
 
 }  // namespace clfuse::ort

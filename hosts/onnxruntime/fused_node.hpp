@@ -4,6 +4,7 @@
 
 #include "hosts/onnxruntime/api.hpp"
 #include "hosts/onnxruntime/constant_store.hpp"
+#include "hosts/onnxruntime/device_memory.hpp"
 #include "hosts/onnxruntime/lowering.hpp"
 
 namespace clfuse::ort {
@@ -13,7 +14,7 @@ class FusedNode : public OrtNodeComputeInfo {
  public:
   // Compiles at once if the shapes are fixed. With `inputs_are_checked`, ONNX Runtime holds every run to the
   // declared shapes, so that fixed ones need no second lowering and no copy of the constants.
-  FusedNode(const std::shared_ptr<Model>& model, Network network, bool inputs_are_checked);
+  FusedNode(std::shared_ptr<BufferPool> pool, Network network, bool inputs_are_checked);
 
  private:
   std::optional<InputSignature> FixedSignature() const;
@@ -21,7 +22,13 @@ class FusedNode : public OrtNodeComputeInfo {
   LoweredPartition Lower(const InputSignature& signature);
   std::shared_ptr<Instance> InstanceFor(const InputSignature& signature);
   void Run(OrtKernelContext* context);
+  // Gives the graph's inputs, and what decides its plan.
+  std::vector<TensorMemory::Loan> ReadInputs(OrtKernelContext* context, InputSignature& signature) const;
+  // Runs, waits, and throws if one of the plan's checks has failed.
+  void Execute(Instance& instance, const std::vector<TensorMemory::Loan>& inputs,
+               std::vector<TensorMemory::Loan> outputs) const;
 
+  std::shared_ptr<BufferPool> pool_;
   Network network_;
   std::vector<InputRole> roles_;
   std::optional<ConstantStore> constants_;

@@ -36,6 +36,9 @@ Provider::Provider(Settings settings, const OrtLogger* logger)
                OrtNodeComputeInfo** compiled, OrtNode** /*context_nodes*/) noexcept {
     return Guarded([&] { static_cast<Provider*>(self)->CompileAll({graphs, count}, fused_nodes, compiled); });
   };
+  CreateAllocator = [](OrtEp* self, const OrtMemoryInfo*, OrtAllocator** allocator) noexcept {
+    return Guarded([&] { *allocator = NewAllocator(static_cast<Provider*>(self)->pool_slot_); });
+  };
   ReleaseNodeComputeInfos = [](OrtEp*, OrtNodeComputeInfo** compiled, size_t count) noexcept {
     for (OrtNodeComputeInfo* node : std::span(compiled, count)) delete static_cast<FusedNode*>(node);
   };
@@ -79,7 +82,10 @@ void Provider::RecordDeclined(const std::string& graph_name, std::vector<Decline
 
 void Provider::CompileAll(std::span<const OrtGraph*> graphs, const OrtNode** fused_nodes,
                           OrtNodeComputeInfo** compiled) {
-  if (!model_) model_ = std::make_shared<Model>(device_, settings_.options);
+  if (!model_) {
+    model_ = std::make_shared<Model>(device_, settings_.options);
+    *pool_slot_ = pool_ = std::make_shared<BufferPool>(model_);
+  }
   std::vector<std::unique_ptr<FusedNode>> nodes;
   for (size_t i = 0; i < graphs.size(); ++i) {
     Network network = ReadNetwork(graphs[i], fused_nodes[i]);
@@ -87,7 +93,7 @@ void Provider::CompileAll(std::span<const OrtGraph*> graphs, const OrtNode** fus
     const bool inputs_are_checked = !nested && std::ranges::all_of(network.inputs, [&](size_t tensor) {
       return model_inputs_.contains(network.tensors[tensor].name);
     });
-    nodes.push_back(std::make_unique<FusedNode>(model_, std::move(network), inputs_are_checked));
+    nodes.push_back(std::make_unique<FusedNode>(pool_, std::move(network), inputs_are_checked));
   }
   SaveReport();
   for (size_t i = 0; i < nodes.size(); ++i) compiled[i] = nodes[i].release();

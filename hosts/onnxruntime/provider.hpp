@@ -5,6 +5,7 @@
 #include <span>
 
 #include "hosts/onnxruntime/api.hpp"
+#include "hosts/onnxruntime/device_memory.hpp"
 #include "hosts/onnxruntime/network.hpp"
 #include "session/device_choice.hpp"
 #include "session/model.hpp"
@@ -35,6 +36,8 @@ class Provider : public OrtEp {
   std::shared_ptr<Device> device_;
   // Made for the first group.
   std::shared_ptr<Model> model_;
+  std::shared_ptr<BufferPool> pool_;
+  PoolSlot pool_slot_ = std::make_shared<PoolSlot::element_type>();
   // The names of the model's own inputs.
   std::set<std::string> model_inputs_;
   // By graph, from the last time that ONNX Runtime asked about it.
