@@ -4,25 +4,14 @@
 #include <bit>
 #include <cstring>
 
-#include "support/arithmetic.hpp"
-
 namespace clfuse::ort {
-namespace {
 
-// Eight sizes for each doubling, so that a tensor that grows a little keeps its buffer.
-size_t CapacityFor(size_t bytes) {
-  constexpr size_t kLeastStep = 256;
-  return RoundUp(std::max<size_t>(bytes, 1), std::max(std::bit_floor(bytes) / 8, kLeastStep));
-}
-
-}  // namespace
-
-BufferPool::Loan::~Loan() { pool_->TakeBack({writer_, std::move(buffer_)}); }
+BufferPool::Loan::~Loan() { pool_->TakeBack(std::move(item_)); }
 
 void BufferPool::Loan::Read(void* to, size_t bytes) const {
   const auto lock = pool_->model_->LockQueue();
-  std::memcpy(to, buffer_->Map(), bytes);
-  buffer_->Unmap();
+  std::memcpy(to, Buffer()->Map(), bytes);
+  Buffer()->Unmap();
 }
 
 BufferPool::~BufferPool() {
@@ -40,31 +29,42 @@ std::shared_ptr<BufferPool::Loan> BufferPool::WithCopyOf(const void* data, size_
 }
 
 std::shared_ptr<BufferPool::Loan> BufferPool::Lend(size_t bytes, Writer writer) {
-  const size_t capacity = CapacityFor(bytes);
+  bytes = std::max<size_t>(bytes, 1);
   const auto lock = model_->LockQueue();
-  const auto found = std::ranges::find_if(
-      idle_, [&](const Idle& idle) { return idle.writer == writer && idle.buffer->Bytes() == capacity; });
-  std::unique_ptr<DeviceBuffer> buffer;
-  if (found == idle_.end()) {
-    buffer = model_->Memory()->GetAllocator().Allocate(capacity, Allocator::Usage::kTransfer);
-  } else {
-    buffer = std::move(found->buffer);
-    idle_.erase(found);
-    idle_bytes_ -= capacity;
-  }
-  lent_bytes_ += capacity;
+  Item item = Take(bytes, writer);
+  item.buffer->Resize(bytes);
+  lent_bytes_ += item.capacity;
   most_lent_bytes_ = std::max(most_lent_bytes_, lent_bytes_);
-  return std::make_shared<Loan>(shared_from_this(), writer, std::move(buffer));
+  return std::make_shared<Loan>(shared_from_this(), std::move(item));
 }
 
-void BufferPool::TakeBack(Idle returned) {
+BufferPool::Item BufferPool::Take(size_t bytes, Writer writer) {
+  constexpr size_t kMostSpareRoom = 4;
+  const auto room = [&](const Item& item) {
+    return item.writer == writer && item.capacity >= bytes ? item.capacity : SIZE_MAX;
+  };
+  const auto best = std::ranges::min_element(idle_, {}, room);
+  if (best != idle_.end() && room(*best) <= kMostSpareRoom * bytes) {
+    Item item = std::move(*best);
+    idle_.erase(best);
+    idle_bytes_ -= item.capacity;
+    return item;
+  }
+  // A size that the first run did not need is likely to grow further, as a decoder's cache does.
+  const size_t limit = model_->Memory()->GetQueue().GetDevice().Info().profile.max_allocation_bytes;
+  const size_t capacity = has_taken_back_ && std::bit_ceil(bytes) <= limit ? std::bit_ceil(bytes) : bytes;
+  return {writer, capacity, model_->Memory()->GetAllocator().Allocate(capacity, Allocator::Usage::kTransfer)};
+}
+
+void BufferPool::TakeBack(Item item) {
   constexpr size_t kAlwaysKeptBytes = 4 << 20;
   const auto lock = model_->LockQueue();
-  lent_bytes_ -= returned.buffer->Bytes();
-  idle_bytes_ += returned.buffer->Bytes();
-  idle_.push_front(std::move(returned));
+  has_taken_back_ = true;
+  lent_bytes_ -= item.capacity;
+  idle_bytes_ += item.capacity;
+  idle_.push_front(std::move(item));
   for (; idle_bytes_ > most_lent_bytes_ + kAlwaysKeptBytes; idle_.pop_back())
-    idle_bytes_ -= idle_.back().buffer->Bytes();
+    idle_bytes_ -= idle_.back().capacity;
 }
 
 }  // namespace clfuse::ort

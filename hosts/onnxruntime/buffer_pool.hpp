@@ -14,24 +14,27 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
   // A buffer remembers which way its last contents went, so each is used for one purpose.
   enum class Writer : uint8_t { kHost, kDevice };
 
-  // A buffer of at least the size that was asked for.
+  struct Item {
+    Writer writer;
+    size_t capacity;
+    std::unique_ptr<DeviceBuffer> buffer;
+  };
+
   class Loan {
    public:
-    Loan(std::shared_ptr<BufferPool> pool, Writer writer, std::unique_ptr<DeviceBuffer> buffer)
-        : pool_(std::move(pool)), writer_(writer), buffer_(std::move(buffer)) {}
+    Loan(std::shared_ptr<BufferPool> pool, Item item) : pool_(std::move(pool)), item_(std::move(item)) {}
     Loan(const Loan&) = delete;
     Loan& operator=(const Loan&) = delete;
     ~Loan();
 
     const BufferPool* Pool() const { return pool_.get(); }
     // Its user holds the lock of the model's queue.
-    DeviceBuffer* Buffer() const { return buffer_.get(); }
+    DeviceBuffer* Buffer() const { return item_.buffer.get(); }
     void Read(void* to, size_t bytes) const;
 
    private:
     std::shared_ptr<BufferPool> pool_;
-    Writer writer_;
-    std::unique_ptr<DeviceBuffer> buffer_;
+    Item item_;
   };
 
   explicit BufferPool(std::shared_ptr<Model> model) : model_(std::move(model)) {}
@@ -45,20 +48,17 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
   std::shared_ptr<Loan> WithCopyOf(const void* data, size_t bytes);
 
  private:
-  struct Idle {
-    Writer writer;
-    std::unique_ptr<DeviceBuffer> buffer;
-  };
-
   std::shared_ptr<Loan> Lend(size_t bytes, Writer writer);
-  void TakeBack(Idle returned);
+  Item Take(size_t bytes, Writer writer);
+  void TakeBack(Item item);
 
   const std::shared_ptr<Model> model_;
   // Under the lock of the model's queue. The one that came back last is first.
-  std::list<Idle> idle_;
+  std::list<Item> idle_;
   size_t idle_bytes_ = 0;
   size_t lent_bytes_ = 0;
   size_t most_lent_bytes_ = 0;
+  bool has_taken_back_ = false;
 };
 
 }  // namespace clfuse::ort

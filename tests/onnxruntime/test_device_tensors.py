@@ -89,3 +89,24 @@ def test_a_plain_run_is_one_upload_one_download_and_one_wait(driver):
     calls = b"clEnqueueWriteBuffer", b"clEnqueueReadBuffer", b"clFinish", b"clCreateBuffer"
     assert [driver.calls(name) for name in calls] == [1, 1, 1, 0]
     assert_close(got, on_cpu(g.model(y)).run(None, g.feeds))
+
+
+def test_a_cache_grows_on_the_device(driver):
+    g = Graph()
+    past, token = g.input(g.floats(2, 40, 64), [2, "past", 64]), g.input(g.floats(2, 1, 64))
+    present = g("Concat", past, token, axis=1)
+    session = on_provider(g.model(present), shapes="past=40..64")
+    binding, want = session.io_binding(), g.feeds[past]
+    binding.bind_cpu_input(past, want)
+    for step in range(20):
+        if step == 8:
+            driver.reset_counts()
+        new = g.floats(2, 1, 64)
+        want = np.concatenate([want, new], 1)
+        binding.bind_cpu_input(token, new)
+        binding.bind_output(present, "gpu")
+        session.run_with_iobinding(binding)
+        binding.bind_ortvalue_input(past, binding.get_outputs()[0])
+    assert driver.copied_bytes() < want.nbytes
+    assert driver.calls(b"clCreateBuffer") == 0
+    assert_close(binding.copy_outputs_to_cpu(), [want], tolerance=0)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from harness import on_provider
+from harness import Graph, check, on_provider
 from onnx import numpy_helper
 
 CASES = """
@@ -32,3 +32,10 @@ def test_case(name):
         assert (got.dtype, got.shape) == (want.dtype, want.shape)
         rtol = 1e-3 if want.dtype.kind == "f" else 0
         np.testing.assert_allclose(got, want, rtol=rtol, atol=1e-5)
+
+
+def test_einsum():
+    """ONNX's own cases are all of doubles."""
+    g = Graph()
+    a, b = g.input(g.floats(2, 3, 3, 5)), g.input(g.floats(4, 5))
+    check(g, g("Einsum", a, b, equation="...iik, jk -> j...i"))

@@ -17,7 +17,10 @@ def pooled_sentences():
 
 def test_shapes_prepared_at_load_need_no_kernel_later(driver):
     g, x, model = pooled_sentences()
-    ours, theirs = on_provider(model, Shapes="batch=1,words=7;batch=2..4,words=2..30", Poison=1), on_cpu(model)
+    ours, theirs = (
+        on_provider(model, Shapes="batch=1,words=7;batch=2..4,words=2..30", Poison=1),
+        on_cpu(model),
+    )
     driver.reset_counts()
     for batch, words in [(1, 7), (2, 2), (4, 32), (3, 17)]:
         feeds = {x: g.floats(batch, words, 8)}

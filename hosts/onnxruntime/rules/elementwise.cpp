@@ -2,6 +2,7 @@
 
 #include "hosts/onnxruntime/rules.hpp"
 #include "hosts/onnxruntime/rules/attributes.hpp"
+#include "ops/bitcast.hpp"
 #include "ops/conversion.hpp"
 
 namespace clfuse::ort {
@@ -157,6 +158,7 @@ Rules ElementwiseRules() {
       {"com.microsoft.Gelu", GeluByAttribute},
       {"com.microsoft.FastGelu", [](const Node& n) { return Gelu(n, ops::Activation::Function::kTanhGelu); }},
 
+      {"BitCast", [](const Node& n) { return Bitcast(n.b, n.Input(0), n.Result()); }},
       {"Cast", CastToResult},
       {"CastLike", CastToResult},
       {"Dropout", Dropout},
