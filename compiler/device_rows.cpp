@@ -21,6 +21,7 @@ constexpr DeviceRow kCpu{
     .runs_groups_serially = true,
     .group_sizes = {1, 1, 1},
     .tile_model = TileModel::kVectorRegisters,
+    .compiler_optimizes = true,
     .winograd_pays = true,
 };
 
@@ -35,19 +36,23 @@ constexpr DeviceSpeeds kDesktopSpeeds{.launch_ns = 5000,
 constexpr DeviceRow kNvidia{
     .family = DeviceFamily::kNvidia,
     .name = "nvidia",
-    .marks = {"nvidia"},
+    .marks = "nvidia",
     .typical = {.compute_units = 132, .local_memory_bytes = 48 << 10, .has_dot_product = true},
     // The driver allows every kernel 256, whatever it says of the device.
     .most_group_size = 256,
     .speeds = kDesktopSpeeds,
     .group_sizes = {256, 128, 64},
+    .compiler_optimizes = true,
+    .most_prefetched_bytes = 12 << 20,
     .vectors_to_tile_maps = 512,
     .takes_ptx = true,
 };
 
-// Estimates from the vendors' guides; nothing here was timed on such a GPU.
-constexpr DeviceRow Mobile(DeviceFamily family, std::string_view name, std::array<std::string_view, 2> marks,
-                           DeviceRow::Typical typical) {
+// None of the GPUs below has been timed. Their speeds follow from the lanes and clocks that the vendors
+// publish, and their register budgets from the listings of scripts/offline-gpu. CLBlast's tuned products use
+// no local memory on them.
+constexpr DeviceRow Mobile(DeviceFamily family, std::string_view name, std::string_view marks,
+                           DeviceRow::Typical typical, double work_per_ns) {
   return {
       .family = family,
       .name = name,
@@ -57,7 +62,7 @@ constexpr DeviceRow Mobile(DeviceFamily family, std::string_view name, std::arra
       .most_compute_units = 64,
       .speeds = {.launch_ns = 20000,
                  .barrier_ns = 2000,
-                 .work_per_ns = 20,
+                 .work_per_ns = work_per_ns,
                  .bytes_per_ns = 15,
                  .operand_reuse = 8,
                  .computed_reuse = 8},
@@ -67,11 +72,56 @@ constexpr DeviceRow Mobile(DeviceFamily family, std::string_view name, std::arra
       .group_sizes = {64, 128, 32},
       .tile_model = TileModel::kSmallCores,
       .vectors_of_sums = 4,
-      .unrolls_k = false,
+      .words_in_flight = 0,
       .has_fast_local_memory = false,
       .copies_host_pointers = true,
   };
 }
+
+constexpr DeviceRow::Typical kTypicalValhall{
+    .compute_units = 4, .max_group_size = 384, .float_vector_width = 4, .has_dot_product = true};
+constexpr DeviceRow::Typical kTypicalBifrost{
+    .compute_units = 2, .max_group_size = 384, .float_vector_width = 4, .has_dot_product = true};
+
+// A compute unit is an execution unit of 8 lanes and 7 threads, whose 128 registers hold 64 floats for each
+// of 16 work-items. Memory is the host's.
+constexpr DeviceRow kIntel{
+    .family = DeviceFamily::kIntel,
+    .name = "intel",
+    .marks = "intel",
+    .typical = {.compute_units = 96, .local_memory_bytes = 64 << 10, .has_dot_product = true},
+    .speeds = {.launch_ns = 10000,
+               .barrier_ns = 1000,
+               .work_per_ns = 7,
+               .bytes_per_ns = 50,
+               .operand_reuse = 8,
+               .computed_reuse = 8},
+    .group_sizes = {64, 128, 256},
+    .tile_model = TileModel::kSmallCores,
+    .vectors_of_sums = 4,
+    .words_in_flight = 0,
+    .items_to_hide_loads = 112,
+    .has_fast_local_memory = false,
+    .vectors_to_tile_maps = 128,
+};
+
+// A compute unit has 64 lanes. Within 128 registers, each of its halves holds eight subgroups or more.
+constexpr DeviceRow kAmd{
+    .family = DeviceFamily::kAmd,
+    .name = "amd",
+    .marks = "advanced micro devices|amd|radeon",
+    .typical = {.compute_units = 12, .local_memory_bytes = 64 << 10, .has_dot_product = true},
+    .speeds = {.launch_ns = 8000,
+               .barrier_ns = 1000,
+               .work_per_ns = 70,
+               .bytes_per_ns_per_unit = 6,
+               .operand_reuse = 8,
+               .computed_reuse = 32},
+    .group_sizes = {256, 128, 64},
+    .vectors_of_sums = 8,
+    .words_in_flight = 32,
+    .vectors_to_tile_maps = 512,
+};
 
 constexpr DeviceRow kOtherGpu{
     .family = DeviceFamily::kOtherGpu,
@@ -84,25 +134,40 @@ constexpr DeviceRow kOtherGpu{
 
 // In the order of DeviceFamily.
 constexpr std::array kRows{
-    kCpu, kNvidia,
-    Mobile(DeviceFamily::kMali, "mali", {"mali", "immortalis"},
-           {.compute_units = 4, .max_group_size = 384, .float_vector_width = 4, .has_dot_product = true}),
-    Mobile(DeviceFamily::kAdreno, "adreno", {"adreno", "qualcomm"},
-           {.compute_units = 6, .max_group_size = 1024}),
-    kOtherGpu};
+    kCpu,
+    kNvidia,
+    // Valhall and later have 32 lanes to a core or more, and Bifrost 12 to 24.
+    Mobile(DeviceFamily::kMali, "mali", "mali|immortalis", kTypicalValhall, 20),
+    Mobile(DeviceFamily::kAdreno, "adreno", "adreno|qualcomm", {.compute_units = 6, .max_group_size = 1024},
+           20),
+    kOtherGpu,
+    // The spaces tell a G31 from a G310.
+    Mobile(DeviceFamily::kMaliBifrost, "mali-bifrost",
+           "mali-g31 |mali-g51 |mali-g52 |mali-g71 |mali-g72 |mali-g76 |mali-t", kTypicalBifrost, 10),
+    Mobile(DeviceFamily::kAdreno6xx, "adreno-6xx", "adreno(tm) 6|adreno (tm) 6|qualcomm fd6|freedreno fd6",
+           {.compute_units = 2, .max_group_size = 1024}, 15),
+    kIntel,
+    kAmd,
+    Mobile(DeviceFamily::kOtherMobile, "mobile", "powervr|imagination|vivante|videocore|v3d|maleoon",
+           {.compute_units = 1, .local_memory_bytes = 4 << 10}, 5),
+};
 
 }  // namespace
 
 std::span<const DeviceRow> DeviceRows() { return kRows; }
 
 const DeviceRow& RecognizeGpu(std::string_view name, std::string_view vendor) {
-  const std::string words = ToLower(name) + " " + ToLower(vendor);
-  const auto is_mentioned = [&](std::string_view mark) {
-    return !mark.empty() && words.find(mark) != std::string::npos;
-  };
-  const auto row = std::ranges::find_if(
-      kRows, [&](const DeviceRow& one) { return std::ranges::any_of(one.marks, is_mentioned); });
-  return row != kRows.end() ? *row : RowOf(DeviceFamily::kOtherGpu);
+  const std::string words = ToLower(vendor) + " " + ToLower(name) + " ";
+  const DeviceRow* best = &RowOf(DeviceFamily::kOtherGpu);
+  size_t longest = 0;
+  for (const DeviceRow& row : kRows) {
+    for (const std::string_view mark : Split(row.marks, '|')) {
+      if (mark.size() <= longest || words.find(mark) == std::string::npos) continue;
+      best = &row;
+      longest = mark.size();
+    }
+  }
+  return *best;
 }
 
 }  // namespace clfuse

@@ -9,7 +9,18 @@
 namespace clfuse {
 
 // Names a row. No code but the table tests it.
-enum class DeviceFamily : uint8_t { kCpu, kNvidia, kMali, kAdreno, kOtherGpu };
+enum class DeviceFamily : uint8_t {
+  kCpu,
+  kNvidia,
+  kMali,
+  kAdreno,
+  kOtherGpu,
+  kMaliBifrost,
+  kAdreno6xx,
+  kIntel,
+  kAmd,
+  kOtherMobile
+};
 
 // Round figures, which only have to rank alternatives. Work is counted as in passes/cost.hpp.
 struct DeviceSpeeds {
@@ -33,10 +44,10 @@ enum class TileModel : uint8_t { kVectorRegisters, kSmallCores, kSubgroupSchedul
 // What clfuse knows of a family of devices, beyond what their drivers say.
 struct DeviceRow {
   DeviceFamily family = DeviceFamily::kOtherGpu;
-  // For the option DeviceFamily, reports and tuning files.
+  // For the option DeviceFamily and tuning files: a family, and after a hyphen an older generation of it.
   std::string_view name;
-  // Lower-case words, one of which the device's name or vendor holds.
-  std::array<std::string_view, 2> marks{};
+  // Lower-case texts between bars, one of which the device's name or vendor holds. The longest match wins.
+  std::string_view marks{};
 
   // A typical member, which stands in when another device runs this family's schedules.
   struct Typical {
@@ -61,8 +72,14 @@ struct DeviceRow {
   TileModel tile_model = TileModel::kSubgroupSchedulers;
   // The vectors of sums that a work-item holds without spilling.
   int vectors_of_sums = 16;
-  // Whether a work-item has the registers to keep several steps' loads in flight.
-  bool unrolls_k = true;
+  // The registers that it has left for the loads of further steps.
+  int words_in_flight = 128;
+  // The work-items that one compute unit needs to hide the time of loads, for kSmallCores.
+  int items_to_hide_loads = 256;
+  // Whether the driver's compiler can be left to take addresses out of loops, and to order a window's taps.
+  bool compiler_optimizes = false;
+  // A kernel begins by fetching each tensor of weights up to this size into the last cache.
+  size_t most_prefetched_bytes = 0;
   // Whether local memory is faster than the cache.
   bool has_fast_local_memory = true;
   // A map needs this many vectors for each compute unit before its work-items take two each.
@@ -77,7 +94,10 @@ struct DeviceRow {
 
 std::span<const DeviceRow> DeviceRows();
 inline const DeviceRow& RowOf(DeviceFamily family) { return DeviceRows()[static_cast<size_t>(family)]; }
-inline std::string_view NameOf(DeviceFamily family) { return RowOf(family).name; }
+// Without the generation, as reports have it.
+inline std::string_view NameOf(DeviceFamily family) {
+  return RowOf(family).name.substr(0, RowOf(family).name.find('-'));
+}
 
 // The row for a device that is no CPU, by what its driver calls it.
 const DeviceRow& RecognizeGpu(std::string_view name, std::string_view vendor);

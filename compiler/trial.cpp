@@ -73,6 +73,7 @@ Plan TrialPlan(const TaskGroup& trial, const std::vector<TaskGroup>& earlier,
   const auto is_private = [&](int id) { return trial.front().task.private_buffers.contains(id); };
   std::erase_if(interface.outputs, is_private);
   Buffers buffers = context.buffers;
+  WidenHalves(buffers, context.device);
   for (const int id : interface.outputs) buffers[id].kind = Buffer::Kind::kOutput;
   for (const int id : reads) {
     if (buffers[id].IsFixed() || is_private(id) || std::ranges::binary_search(interface.outputs, id))

@@ -252,7 +252,7 @@ const DeviceInfo& SelectDevice(std::span<const DeviceInfo> devices, std::string_
 DeviceProfile ProfileAs(const DeviceProfile& real, std::string_view family) {
   DeviceProfile profile = real;
   for (const DeviceRow& row : DeviceRows()) {
-    if (row.name != family || row.family == real.family) continue;
+    if (row.name != family || row.family == real.family || NameOf(real.family) == family) continue;
     const DeviceRow::Typical& typical = row.typical;
     profile.family = row.family;
     profile.compute_units = typical.compute_units;

@@ -64,7 +64,7 @@ constexpr OptionSpec kOptionTable[] = {
     {"Fusion", "CLFUSE_FUSION", &Options::fusion, "For tests: off gives every tensor its own launch."},
     {"DeviceFamily", "CLFUSE_DEVICE_FAMILY", &Options::device_family,
      "For tests: uses the schedules of a typical device of that family, within the real device's limits.",
-     "auto cpu nvidia mali adreno other"},
+     "auto cpu nvidia mali mali-bifrost adreno adreno-6xx mobile intel amd other"},
 };
 
 }  // namespace

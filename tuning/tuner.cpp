@@ -40,7 +40,7 @@ std::string TuningPath(const Options& options) {
 std::string TunedDeviceName(const DeviceInfo& device, const Options& options) {
   std::string name = OneLine(device.name);
   const DeviceProfile profile = ProfileAs(device.profile, options.device_family);
-  if (profile.family != device.profile.family) name += fmt::format(" as {}", NameOf(profile.family));
+  if (profile.family != device.profile.family) name += fmt::format(" as {}", RowOf(profile.family).name);
   if (options.AllowsFastMath()) name += " with fast math";
   for (const Feature feature : kFeatures) {
     if (Offers(profile, feature) && IsDisabled(options, feature))

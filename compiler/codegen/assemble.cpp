@@ -127,17 +127,33 @@ void AddInPieces(const Draft& whole, const TaskGroup& group, std::vector<Draft>&
 
 }  // namespace
 
+void WidenHalves(Buffers& buffers, const DeviceProfile& device) {
+  for (int id = 0; id < buffers.Count() && device.Row().runs_groups_serially; ++id) {
+    Buffer& buffer = buffers[id];
+    if (buffer.kind == Buffer::Kind::kAuxiliary && buffer.type == ir::DataType::kF16 &&
+        2 * buffer.Bytes() <= MaxBlockBytes(device)) {
+      buffer.type = ir::DataType::kF32;
+    }
+  }
+}
+
 Plan Assemble(const std::vector<TaskGroup>& launches, Buffers buffers, const Interface& interface,
               const DeviceProfile& profile, bool fast_math) {
   const DeviceProfile device = AsUsed(profile, fast_math);
+  WidenHalves(buffers, device);
   std::vector<Draft> prepare;
   std::vector<Draft> run;
   Packer packer(buffers, device);
   for (const TaskGroup& group : launches) {
     Draft draft{KernelWriter(buffers, device, GroupSizeOf(group.front().schedule)),
                 Report(group, buffers, interface.layers)};
-    for (const ScheduledTask& task : group)
-      draft.writer.AddPart(Generate(task, buffers, packer, draft.writer));
+    for (const ScheduledTask& task : group) {
+      const size_t first_use = draft.writer.Uses().size();
+      KernelPart part = Generate(task, buffers, packer, draft.writer);
+      if (!std::holds_alternative<MapSchedule>(task.schedule))
+        AddPrefetches(part, task.task, first_use, draft.writer);
+      draft.writer.AddPart(std::move(part));
+    }
     for (KernelWriter& packing : packer.TakeKernels()) {
       prepare.push_back({std::move(packing)});
       prepare.back().launch.schedule = "pack";

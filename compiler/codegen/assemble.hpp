@@ -15,6 +15,10 @@ struct Interface {
   const std::vector<std::string>& layers;
 };
 
+// A CPU takes longer to convert a lone half than to multiply it, so there auxiliary halves are held in
+// floats. Their values stay halves. Assemble does this.
+void WidenHalves(Buffers& buffers, const DeviceProfile& device);
+
 // Generates the kernels, and gives every buffer that they use its place.
 Plan Assemble(const std::vector<TaskGroup>& launches, Buffers buffers, const Interface& interface,
               const DeviceProfile& profile, bool fast_math);

@@ -100,7 +100,7 @@ class AttentionGenerator {
         .Set("STAGED_PITCH", layout_.staged_pitch)
         .Set("STAGED_FLOATS", layout_.staged_floats);
     const DeviceRow& row = writer_.Device().Row();
-    const bool unrolls = row.unrolls_k && !row.runs_groups_serially;
+    const bool unrolls = row.words_in_flight >= 64 && !row.runs_groups_serially;
     blanks_.Set("UNROLL", unrolls ? 4 : 1).Set("FETCH_UNROLL", unrolls ? 8 : 1);
     blanks_.Set("MULTIPLY_ADD", writer_.Device().has_fma ? "fma" : "mad");
     return blanks_.Fill(kernels::kAttentionFma);

@@ -4,9 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
-
-#include "compiler/codegen/live_range.hpp"
-#include "compiler/ir/linear.hpp"
+#include <utility>
 
 namespace clfuse {
 namespace {
@@ -51,7 +49,29 @@ const Emitter::Value& Emitter::Emit(const Expr& expr) {
   return found != values_.end() ? found->second : values_.emplace(expr->digest, Compute(expr)).first->second;
 }
 
+void Emitter::HoistInto(Emitter& preamble, uint64_t varying, int rows) {
+  preamble_ = &preamble;
+  varying_ = varying;
+  rows_ = rows;
+}
+
+bool Emitter::IsHoisted(const Expr& expr) const {
+  return preamble_ != nullptr && (expr->variables & varying_) == 0 && !expr->operands.empty();
+}
+
+std::string Emitter::Hoist(std::string_view type, std::string_view text) {
+  const std::string name = writer_.NewTemporary();
+  arrays_ += fmt::format("{} {}[{}];\n", type, name, rows_);
+  std::string element = name + (rows_ > 1 ? "[r]" : "[0]");
+  preamble_->statements_ += fmt::format("{} = {};\n", element, text);
+  return element;
+}
+
 Emitter::Value Emitter::Compute(const Expr& expr) {
+  if (IsHoisted(expr)) {
+    const Value& value = preamble_->Emit(expr);
+    return {Hoist(TypeName(value.type, value.width), value.text), value.type, value.width};
+  }
   switch (expr->op) {
     case Op::kLiteral:
       return {expr->type == ValueType::kInt ? writer_.Size(expr->number) : LiteralText(*expr), expr->type};
@@ -94,6 +114,7 @@ std::string Emitter::Formula(const ir::Node& node, const std::vector<Value>& ope
     case Op::kFloorMod:
       return FloorDivision(node, texts[0], width);
     case Op::kMultiplyAdd:
+      if (node.type != ValueType::kFloat) return fmt::format("{} * {} + {}", texts[0], texts[1], texts[2]);
       return fmt::format("{}({})", writer_.Device().has_fma ? "fma" : "mad", fmt::join(texts, ", "));
     case Op::kDiv:
       if (node.type == ValueType::kFloat) return Quotient(texts[0], texts[1], width);
@@ -219,125 +240,6 @@ Emitter& Emitter::DefineStored(std::string_view name, const Expr& value, ir::Dat
   const std::string text = Stored(value, type);
   statements_ += fmt::format("const {}{} {} = {};\n", StoredTypeName(type), Suffix(width_), name, text);
   return *this;
-}
-
-Emitter::Place Emitter::Locate(int buffer, const Expr& address, bool writes) {
-  auto [pointer, origin, per_group] = writer_.PointInto(buffer, writes, ir::Linear::Of(address).constant);
-  const Value& index = Emit(origin == 0 ? address : address - origin);
-  if (per_group == 0) return {std::move(pointer), index.text};
-  return {std::move(pointer),
-          Name(TypeName(ValueType::kInt, index.width), fmt::format("{} - group * {}", index.text, per_group)),
-          true};
-}
-
-std::optional<std::string> Emitter::WholeVector(const Place& place, const Access& access,
-                                                const Buffer& buffer, std::string_view type,
-                                                std::string_view qualifier) const {
-  if (place.is_local) return std::nullopt;
-  if (writer_.Device().Row().runs_groups_serially) {
-    return fmt::format("AT_ANY_ALIGNMENT({}, {}, {} + {})", qualifier, type, place.pointer, place.index);
-  }
-  if (!access.aligned || !buffer.vector_aligned) return std::nullopt;
-  return fmt::format("*(__global {} {}*)({} + {})", qualifier, type, place.pointer, place.index);
-}
-
-Emitter::Value Emitter::Fetch(const Expr& load) {
-  const Buffer& buffer = writer_.BufferAt(TensorOf(load));
-  const Access access =
-      Access::Of(buffer.IsDense() ? DenseAddress(buffer, ClampedToLengths(buffer, load->operands))
-                                  : buffer.Address(load->operands),
-                 width_);
-  const Place place = Locate(TensorOf(load), access.address, false);
-  const auto& [pointer, address, is_local] = place;
-  const int width = access.kind == Access::Kind::kUniform ? 1 : width_;
-  const std::string type = std::string(StoredTypeName(buffer.type)) + Suffix(width);
-
-  std::string text;
-  if (IsPacked(buffer.type)) {
-    text = Nibbles(access, place, buffer.type, width);
-  } else if (access.kind == Access::Kind::kUniform) {
-    text = fmt::format("{}[{}]", pointer, address);
-  } else if (access.kind == Access::Kind::kScattered) {
-    for (int lane = 0; lane < width; ++lane)
-      text += fmt::format("{}{}[{}.s{:x}]", lane > 0 ? ", " : "", pointer, address, lane);
-    text = fmt::format("({})({})", type, text);
-  } else {
-    text = WholeVector(place, access, buffer, type, "const")
-               .value_or(fmt::format("vload{}(0, {} + {})", width, pointer, address));
-  }
-  return {Name(type, text), load->type, width};
-}
-
-std::string Emitter::Nibbles(const Access& access, const Place& place, ir::DataType type, int width) {
-  const std::string element(StoredTypeName(type));
-  const bool whole_bytes = access.kind == Access::Kind::kContiguous && access.aligned && width > 2;
-  const std::string bytes =
-      !whole_bytes ? ""
-                   : Name(element + Suffix(width / 2),
-                          fmt::format("vload{}(0, {} + ({} >> 1))", width / 2, place.pointer, place.index));
-  std::vector<std::string> lanes;
-  for (int lane = 0; lane < width; ++lane) {
-    const std::string position = fmt::format(
-        fmt::runtime(access.kind == Access::Kind::kScattered ? "{}.s{:x}" : "({} + {})"), place.index, lane);
-    lanes.push_back(
-        whole_bytes
-            ? fmt::format("({})({}.s{:x} << {})", element, bytes, lane / 2, 4 - lane % 2 * 4)
-            : fmt::format("({0})({1}[{2} >> 1] << (~{2} & 1) * 4)", element, place.pointer, position));
-  }
-  // From the top of its byte, the shift brings a signed element down with its sign.
-  return fmt::format("({0}{1})({2}) >> ({0})4", element, Suffix(width), fmt::join(lanes, ", "));
-}
-
-Emitter::Value Emitter::Load(const Expr& load) {
-  Value value = Fetch(load);
-  const ir::DataType stored = writer_.BufferAt(TensorOf(load)).type;
-  const std::string type = TypeName(value.type, value.width);
-  if (stored == ir::DataType::kF16) {
-    value.text = FromHalves(value.text, value.width);
-  } else if (stored == ir::DataType::kBF16) {
-    value.text =
-        Name(type, fmt::format("as_{}(convert_uint{}({}) << 16)", type, Suffix(value.width), value.text));
-  } else if (stored != ir::StorageOf(value.type)) {
-    value.text = Name(type, fmt::format("convert_{}({})", type, value.text));
-  }
-  return value;
-}
-
-void Emitter::Write(const Store& store, const Expr& guard) {
-  const Buffer& buffer = writer_.BufferAt(store.buffer);
-  const std::string type = std::string(StoredTypeName(buffer.type)) + Suffix(width_);
-  const std::string value = Stored(store.value, buffer.type);
-  const Access access = Access::Of(
-      buffer.IsDense() ? DenseAddress(buffer, store.index) : Flatten(store.index, buffer.shape), width_);
-  const Place place = Locate(store.buffer, access.address, true);
-  const auto& [pointer, address, is_local] = place;
-
-  std::string text;
-  if (width_ == 1) {
-    text = fmt::format("{}[{}] = {};", pointer, address, value);
-  } else if (access.kind != Access::Kind::kContiguous) {
-    for (int lane = 0; lane < width_; ++lane)
-      text += fmt::format("{0}[{1}.s{3:x}] = {2}.s{3:x}; ", pointer, address, value, lane);
-  } else if (const std::optional<std::string> vector = WholeVector(place, access, buffer, type, "")) {
-    text = fmt::format("{} = {};", *vector, value);
-  } else {
-    text = fmt::format("vstore{}({}, 0, {} + {});", width_, value, pointer, address);
-  }
-  const Expr within = buffer.IsDense() ? WithinLengths(buffer, store.index) : ir::BoolLiteral(true);
-  const bool by_lanes = DependsOn(within, ir::kLaneVariable);
-  if (by_lanes) {
-    const std::string lanes = Emit(within).text;
-    text = fmt::format("if (all({})) {{ {} }} else {{ ", lanes, text);
-    const char* const position = access.kind == Access::Kind::kContiguous ? "{} + {}" : "{}.s{:x}";
-    for (int lane = 0; lane < width_; ++lane) {
-      text += fmt::format("if ({0}.s{1:x}) {2}[{3}] = {4}.s{1:x}; ", lanes, lane, pointer,
-                          fmt::format(fmt::runtime(position), address, lane), value);
-    }
-    text += "}";
-  }
-  const Expr wanted = by_lanes ? guard : guard && within;
-  stores_ +=
-      IntegerValue(wanted) == 1 ? text + "\n" : fmt::format("if ({}) {{ {} }}\n", Emit(wanted).text, text);
 }
 
 std::string WriteStores(KernelWriter& writer, const Stage& stage, const ir::Index& values, int width,

@@ -17,12 +17,22 @@ class Emitter {
   Emitter(KernelWriter& writer, int width, std::string placeholder = {})
       : writer_(writer), width_(width), placeholder_(std::move(placeholder)) {}
 
+  // For statements in a loop over the variables of `varying`, and in an unrolled one over `r` within that.
+  // What does not vary is left to `preamble`, whose text belongs in a loop over `r` of its own, after Arrays.
+  void HoistInto(Emitter& preamble, uint64_t varying, int rows);
+  const std::string& Arrays() const { return arrays_; }
+
+  // Computes `expr` now, which sets the order of the statements.
+  void Evaluate(const ir::Expr& expr) { Emit(expr); }
   // Text for the value, with the full width.
   std::string Wide(const ir::Expr& expr) { return Widened(Emit(expr)); }
   // Adds `const <type> name = value;`
   Emitter& Define(std::string_view name, const ir::Expr& value);
   // The same as a tensor of `type` would hold it. What is loaded in that type is not converted.
   Emitter& DefineStored(std::string_view name, const ir::Expr& value, ir::DataType type);
+  // If the value is an aligned vector of `type` in global memory, or else zeros: defines `name` as its
+  // address, and `name`_is_wanted. Returns whether it is.
+  bool DefineSource(std::string_view name, const ir::Expr& value, ir::DataType type);
   // Stores where `guard`, the same in all lanes, holds. The index is within the buffer there.
   void Write(const Store& store, const ir::Expr& guard = ir::BoolLiteral(true));
 
@@ -43,6 +53,10 @@ class Emitter {
   };
 
   const Value& Emit(const ir::Expr& expr);
+  bool IsHoisted(const ir::Expr& expr) const;
+  // Keeps a value of the preamble for each `r`.
+  std::string Hoist(std::string_view type, std::string_view text);
+  Place LocateInLoop(int buffer, const std::string& pointer, const ir::Expr& address);
   Value Compute(const ir::Expr& expr);
   Value Operation(const ir::Expr& expr);
   std::string Formula(const ir::Node& node, const std::vector<Value>& operands, int width);
@@ -57,9 +71,9 @@ class Emitter {
   std::optional<std::string> WholeVector(const Place& place, const Access& access, const Buffer& buffer,
                                          std::string_view type, std::string_view qualifier) const;
   Place Locate(int buffer, const ir::Expr& address, bool writes);
-  // A load's elements as they are stored, but for four-bit ones, which get a byte each.
+  // A load's elements as they are stored, but for four-bit ones, which become ints.
   Value Fetch(const ir::Expr& load);
-  std::string Nibbles(const Access& access, const Place& place, ir::DataType type, int width);
+  std::string Nibbles(const Access& access, const Place& place, const Buffer& buffer, int width);
   Value Load(const ir::Expr& load);
   std::string Stored(const ir::Expr& value, ir::DataType type);
   std::string ToHalves(const std::string& floats, int width);
@@ -71,6 +85,10 @@ class Emitter {
   ir::ExprMap<Value> values_;
   std::string statements_;
   std::string stores_;
+  Emitter* preamble_ = nullptr;
+  uint64_t varying_ = 0;
+  int rows_ = 1;
+  std::string arrays_;
 };
 
 // The stage's stores as one block, with its variables replaced by `values`.

@@ -91,19 +91,24 @@ std::string SourceAxesText(std::string_view position, std::vector<Strided> axes,
 
 }  // namespace
 
-Expr Packer::Rhs(const Expr& operand, const MatrixView& view, const Expr& batch,
-                 const std::vector<PackedAxis>& layout) {
+Expr RhsInPlace(const Expr& operand, const MatrixView& view, const Expr& batch,
+                const std::vector<PackedAxis>& layout) {
   Expr n = 0;
   Expr k = 0;
   for (const PackedAxis& axis : layout) {
     n = n + axis.variable * axis.n_stride;
     k = k + axis.variable * axis.k_stride;
   }
+  return Substitute(operand, view.Bind(batch, 0, KeptBelow(n, view.N()), KeptBelow(k, view.K())));
+}
+
+Expr Packer::Rhs(const Expr& operand, const MatrixView& view, const Expr& batch,
+                 const std::vector<PackedAxis>& layout) {
   ir::Rewriter packer([&](const Expr& expr) {
     return expr->op == ir::Op::kLoad && buffers_[TensorOf(expr)].IsFixed() ? Pack(expr, view, batch, layout)
                                                                            : std::nullopt;
   });
-  return Substitute(packer(operand), view.Bind(batch, 0, KeptBelow(n, view.N()), KeptBelow(k, view.K())));
+  return RhsInPlace(packer(operand), view, batch, layout);
 }
 
 std::optional<Expr> Packer::Pack(const Expr& load, const MatrixView& view, const Expr& batch,

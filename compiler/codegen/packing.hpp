@@ -16,13 +16,17 @@ struct PackedAxis {
   int64_t k_stride = 0;
 };
 
+// The right operand at the place that `layout` spells, kept within the matrix.
+ir::Expr RhsInPlace(const ir::Expr& operand, const MatrixView& view, const ir::Expr& batch,
+                    const std::vector<PackedAxis>& layout);
+
 // Gives contractions their weights in the order that they read them.
 class Packer {
  public:
   Packer(Buffers& buffers, const DeviceProfile& device) : buffers_(buffers), device_(device) {}
 
-  // The right operand at the place that `layout` spells, kept within the matrix. Each fixed tensor
-  // that it reads with strides along both N and K is read from a packed copy.
+  // As RhsInPlace, but each fixed tensor that it reads with strides along both N and K is read from a packed
+  // copy.
   ir::Expr Rhs(const ir::Expr& operand, const MatrixView& view, const ir::Expr& batch,
                const std::vector<PackedAxis>& layout);
 

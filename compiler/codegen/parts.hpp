@@ -15,4 +15,8 @@ KernelPart GenerateRows(const Task& task, const RowSchedule& schedule, const Buf
 KernelPart GenerateTiles(const Stage& stage, const TileSchedule& schedule, Packer& packer,
                          KernelWriter& writer);
 
+// Puts a prefetch of the weights that `part` reads before it, where that suits the device. They are the
+// writer's uses from `first_use` on.
+void AddPrefetches(KernelPart& part, const Task& task, size_t first_use, KernelWriter& writer);
+
 }  // namespace clfuse

@@ -1,11 +1,14 @@
 #include "compiler/codegen/tile_instruction.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
 
 #include "compiler/codegen/emitter.hpp"
 #include "compiler/kernels/multiply_dot.cl.hpp"
 #include "compiler/kernels/multiply_fma.cl.hpp"
 #include "compiler/kernels/multiply_half.cl.hpp"
+#include "compiler/kernels/multiply_inner.cl.hpp"
 #include "compiler/kernels/multiply_mma.cl.hpp"
 #include "compiler/schedule/narrow_operands.hpp"
 
@@ -39,6 +42,25 @@ TileInstruction HalfInstruction(const ir::Contraction& product, const TileSchedu
           {product.lhs, ir::DataType::kF16},
           {product.rhs, ir::DataType::kF16},
           tile.width_n};
+}
+
+TileInstruction InnerInstruction(const ir::Contraction& product, const TileSchedule& tile,
+                                 const KernelWriter& writer, Blanks& blanks) {
+  const bool by_lanes = writer.Device().Row().runs_groups_serially;
+  const std::string_view multiply_add = writer.Device().has_fma ? "fma" : "mad";
+  std::string add_terms;
+  std::vector<std::string> lanes;
+  for (int term = 0; term < tile.width_k; ++term) {
+    add_terms += fmt::format("products[r][v][d] = {0}(left[r].s{1:x}, b.s{1:x}, products[r][v][d]);\n",
+                             multiply_add, term);
+    lanes.push_back(fmt::format("products[r][v][d].s{:x}", term));
+  }
+  blanks.Set("BY_LANES", by_lanes ? 1 : 0)
+      .Set("MULTIPLY_ADD", std::string(multiply_add))
+      .Set("add_terms", add_terms);
+  blanks.Set("COLUMN_SUM", by_lanes ? fmt::format("{}", fmt::join(lanes, " + ")) : "products[r][v][d]");
+  blanks.Set("A", "float" + Suffix(tile.width_k)).Set("B", "float" + Suffix(tile.width_k));
+  return {kernels::kMultiplyInner, {product.lhs}, {product.rhs}, tile.width_k};
 }
 
 TileInstruction DotInstruction(const ir::Contraction& product, const TileSchedule& tile, KernelWriter& writer,
@@ -78,6 +100,7 @@ TileInstruction TileInstruction::Of(const ir::Contraction& product, const TileSc
                                     KernelWriter& writer, Blanks& blanks) {
   if (tile.instruction == Instruction::kDot) return DotInstruction(product, tile, writer, blanks);
   if (tile.instruction == Instruction::kHalf) return HalfInstruction(product, tile, writer, blanks);
+  if (tile.instruction == Instruction::kInner) return InnerInstruction(product, tile, writer, blanks);
   return tile.instruction == Instruction::kMma ? MmaInstruction(product, tile, writer, blanks)
                                                : FmaInstruction(product, tile, writer, blanks);
 }
@@ -89,6 +112,8 @@ FragmentAxes FragmentAxes::Of(const TileSchedule& tile, const ir::Expr& d, const
     return {{{d, 0, 4}, vector},
             {{b_lane, 4, 0}, {FloorDiv(Lane(16), 4), 1, 0}, {FloorMod(Lane(16), 4), 0, 1}}};
   }
+  if (tile.instruction == Instruction::kInner)
+    return {{{d, 1, 0}, vector}, {{b_lane, tile.width_n, 0}, {Lane(tile.width_k), 0, 1}}};
   if (tile.instruction == Instruction::kMma) {
     // A subgroup covers sixteen columns with two instructions, of which each work-item gets two sums.
     const ir::Index lane = Unflatten(b_lane, {tile.items_n / 4, 4, 2, 4});

@@ -38,9 +38,9 @@ class TileGenerator {
     blanks_.Set("TERMS", TypeName(type, tile_.width_k));
     SetSizes();
 
-    const std::string_view path = tile_.path == OperandPath::kDirect   ? Direct()
-                                  : tile_.path == OperandPath::kStaged ? Staged()
-                                                                       : Computed();
+    const std::string_view path = tile_.path == OperandPath::kDirect ? Direct()
+                                  : tile_.IsStaged()                 ? Staged()
+                                                                     : Computed();
     blanks_.SetSection(path, "load_a").SetSection(path, "load_b");
     for (const char* section : {"begin", "multiply", "end"})
       blanks_.SetSection(instruction_.skeleton, section);
@@ -68,7 +68,7 @@ class TileGenerator {
     blanks_.Set("A_LANES", tile_.ALanes()).Set("SUBGROUP_M", tile_.SubgroupM());
 
     // Neighbouring work-items read neighbouring terms of global memory, or share terms in local memory.
-    const bool k_inside_m = tile_.path != OperandPath::kStaged;
+    const bool k_inside_m = !tile_.IsStaged();
     blanks_.Set("ITEM_M_STRIDE", tile_.BLanes() * (k_inside_m ? tile_.split_k : 1));
     blanks_.Set("ITEM_K_STRIDE", k_inside_m ? tile_.BLanes() : tile_.items_n * tile_.items_m);
     blanks_.Set("TILES_N", live_(LiveTilesN())).Set("TILES_M", live_(LiveTilesM())).Set("STRIP_M", StripM());
@@ -84,25 +84,52 @@ class TileGenerator {
                                tiles_m_);
   }
 
-  void SetReadA(const Expr& k_vector) {
+  bool Hoists() const {
+    return tile_.path == OperandPath::kDirect && !writer_.Device().Row().compiler_optimizes;
+  }
+
+  // Sets `read_a` or `read_b`.
+  void SetRead(Emitter& emitter, bool is_left, const Expr& value) {
+    const std::string_view name = is_left ? "lhs" : "rhs";
+    const ir::DataType type = (is_left ? instruction_.lhs : instruction_.rhs).type;
+    const bool is_copied = tile_.path == OperandPath::kPipelined && emitter.DefineSource(name, value, type);
+    std::string encode;
+    if (is_copied) {
+      writer_.Need(&UsedFeatures::matrix_instructions);
+    } else {
+      emitter.DefineStored(name, value, type);
+      encode = blanks_.Fill(Section(instruction_.skeleton, is_left ? "encode_a" : "encode_b"));
+    }
+    blanks_.Set(is_left ? "read_a" : "read_b", emitter.Text() + encode);
+    blanks_.Set(is_left ? "A_IS_COPIED" : "B_IS_COPIED", is_copied ? 1 : 0);
+  }
+
+  // `varying` has the variables of the innermost loop.
+  void SetReadA(const Expr& k_vector, uint64_t varying = 0) {
     const Expr lhs = Substitute(instruction_.lhs.value,
                                 view_.Bind(batch_, row_, 0, k_vector * tile_.width_k + Lane(tile_.width_k)));
-    blanks_.Set("read_a",
-                Emitter(writer_, tile_.width_k).DefineStored("lhs", lhs, instruction_.lhs.type).Text() +
-                    blanks_.Fill(Section(instruction_.skeleton, "encode_a")));
+    Emitter emitter(writer_, tile_.width_k);
+    Emitter preamble(writer_, tile_.width_k);
+    if (Hoists()) emitter.HoistInto(preamble, varying, tile_.rows);
+    SetRead(emitter, true, lhs);
+    blanks_.Set("hoisted_arrays", emitter.Arrays()).Set("hoisted_a", preamble.Text());
   }
 
   // Weights are packed in the order of these axes, so that neighbouring work-items read neighbouring bytes.
-  void SetReadB(std::vector<PackedAxis> steps, const FragmentAxes& fragment, const Expr& item_k) {
+  void SetReadB(std::vector<PackedAxis> steps, const FragmentAxes& fragment, const Expr& item_k,
+                uint64_t varying = 0) {
     steps.insert(steps.begin(), {tile_n_, tile_.TileN(), 0});
     steps.insert(steps.end(), fragment.reads.begin(), fragment.reads.end());
     steps.push_back({item_k, 0, tile_.StepK()});
     steps.insert(steps.end(), fragment.lanes.begin(), fragment.lanes.end());
-    const Expr rhs = packer_.Rhs(instruction_.rhs.value, view_, batch_, steps);
-    blanks_.Set(
-        "read_b",
-        Emitter(writer_, instruction_.b_width).DefineStored("rhs", rhs, instruction_.rhs.type).Text() +
-            blanks_.Fill(Section(instruction_.skeleton, "encode_b")));
+    const Expr rhs = tile_.instruction == Instruction::kInner
+                         ? RhsInPlace(instruction_.rhs.value, view_, batch_, steps)
+                         : packer_.Rhs(instruction_.rhs.value, view_, batch_, steps);
+    Emitter emitter(writer_, instruction_.b_width);
+    Emitter preamble(writer_, instruction_.b_width);
+    if (Hoists()) emitter.HoistInto(preamble, varying, 1);
+    SetRead(emitter, false, rhs);
+    blanks_.Set("hoisted_b", emitter.Arrays() + preamble.Text());
   }
 
   // For the paths on which each work-item reads its own right fragments, in `runs` runs of `run_k` terms.
@@ -110,13 +137,18 @@ class TileGenerator {
     const int64_t step_k = int64_t{tile_.StepK()} * tile_.split_k;
     const int64_t steps = CeilDiv(run_k, step_k);
     blanks_.Set("OUTER_STEPS", runs).Set("STEPS", steps).Set("K_VECTORS", run_k / tile_.width_k);
+    // Mesa unrolls a short loop against the pragma, and then spills.
+    if (Hoists() && runs > 1) blanks_.Set("OUTER_STEPS", writer_.Argument(static_cast<uint32_t>(runs)));
+    if (Hoists() && steps > tile_.unroll)
+      blanks_.Set("STEPS", writer_.Argument(static_cast<uint32_t>(steps)));
     const Expr b_lane = writer_.Declare("b_lane", tile_.BLanes());
     const Expr item_k = writer_.Declare("item_k", tile_.split_k);
     Expr outer = writer_.Declare("outer", runs);
     const Expr step = writer_.Declare("step", steps);
     const Expr d = writer_.Declare("d", tile_.BReads());
-    SetReadB({{outer, 0, run_k}, {step, 0, step_k}},
-             FragmentAxes::Of(tile_, d, writer_.Declare("v", tile_.vectors), b_lane), item_k);
+    const Expr v = writer_.Declare("v", tile_.vectors);
+    SetReadB({{outer, 0, run_k}, {step, 0, step_k}}, FragmentAxes::Of(tile_, d, v, b_lane), item_k,
+             (step + d + v)->variables);
     return outer;
   }
 
@@ -125,7 +157,8 @@ class TileGenerator {
     const bool even = view_.InnerK() % (int64_t{tile_.StepK()} * tile_.split_k) == 0;
     const int64_t run_k = even ? view_.InnerK() : view_.K();
     const Expr outer = SetOwnReadB(view_.K() / run_k, run_k);
-    SetReadA(outer * (run_k / tile_.width_k) + writer_.Declare("k_vector", run_k / tile_.width_k));
+    const Expr k_vector = writer_.Declare("k_vector", run_k / tile_.width_k);
+    SetReadA(outer * (run_k / tile_.width_k) + k_vector, k_vector->variables);
     return kernels::kPathDirect;
   }
 
@@ -133,6 +166,7 @@ class TileGenerator {
     const int64_t steps = CeilDiv(view_.K(), tile_.StepK());
     blanks_.Set("K_VECTORS", view_.K() / tile_.width_k)
         .Set("STEPS", steps)
+        .Set("RING", tile_.Ring())
         .Set("A_PITCH", tile_.StagedPitch());
     blanks_.Set("CHUNKS", CeilDiv(steps, int64_t{tile_.split_k} * tile_.unroll));
     const ir::Index across = Unflatten(writer_.Declare("b_across", int64_t{tile_.vectors} * tile_.BLanes()),

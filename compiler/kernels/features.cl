@@ -8,6 +8,12 @@
 #define MMA_TF32(upper, lower, a_upper, a_lower, b) MMA("m16n8k8.row.col.f32.tf32.tf32", upper, lower, a_upper, a_lower, b)
 #define PACK_HALVES(word, low, high) asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(high), "f"(low))
 #define PERMUTE_BYTES(word, low, high, order) asm("prmt.b32 %0, %1, %2, %3;" : "=r"(word) : "r"(low), "r"(high), "r"(order))
+// Sixteen bytes from global to local memory, or zeros. Every GPU with the instructions above has these.
+#define COPY_ASYNC(to, from, is_wanted) \
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"((uint)(size_t)(to)), "l"((ulong)(from)), \
+               "r"((is_wanted) ? 16 : 0))
+#define END_COPIES asm volatile("cp.async.commit_group;")
+#define AWAIT_COPIES_BUT(batches) asm volatile("cp.async.wait_group %0;" ::"n"(batches) : "memory")
 //: arm_dot
 #pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
 //: half

@@ -6,9 +6,16 @@
 // STEPS         a work-item's steps in one run
 //: loop_over_k
 #pragma unroll 1
-for (int outer = 0; outer < $OUTER_STEPS; ++outer) {
+for (int outer = 0; outer < (int)$OUTER_STEPS; ++outer) {
+  $hoisted_b;
+  $hoisted_arrays;
+#pragma unroll
+  for (int r = 0; r < $ROWS; ++r) {
+    const int row = min(first_row + item_m * $ROWS + r, $M - 1);
+    $hoisted_a;
+  }
 #pragma unroll $UNROLL
-  for (int step = 0; step < $STEPS; ++step) {
+  for (int step = 0; step < (int)$STEPS; ++step) {
     // A work-item that has run out of terms reads the last ones again, and they count as zero.
     const int wanted = (step * $SPLIT_K + item_k) * $A_LANES + a_lane;
     const bool present = $K_VECTORS % ($SPLIT_K * $A_LANES) == 0 || wanted < $K_VECTORS;

@@ -1,8 +1,10 @@
-// The work-group fetches the operands together, a chunk of K at a time. Local memory holds two chunks, and the next
-// is on its way from global memory while one is multiplied.
+// The work-group fetches the operands together, a chunk of K at a time. Local memory holds a ring of chunks, and the
+// next are on their way from global memory while one is multiplied.
 //
 // K_VECTORS, STEPS, CHUNKS   the left fragments, the steps and the chunks in K
 // A_PITCH                    the left fragments of one row of a chunk, and spare ones that spread rows over the banks
+// RING                       the chunks in the ring: two, unless copies are asynchronous
+// A_IS_COPIED, B_IS_COPIED   whether an operand travels by an asynchronous copy, and not through registers
 //: loop_over_k
 #define CHUNK_STEPS ($SPLIT_K * $UNROLL)
 #define A_WIDTH (CHUNK_STEPS * $A_LANES)
@@ -16,10 +18,16 @@
 #define ACROSS(width) (i * $GROUP_SIZE % width + thread % width)
 
 __local $B* const b_chunks = (__local $B*)scratch;
-__local $A* const a_chunks = (__local $A*)(b_chunks + 2 * B_COUNT);
+__local $A* const a_chunks = (__local $A*)(b_chunks + $RING * B_COUNT);
+// mma.sync reads two rows at a time, so odd rows swap their steps in pairs, and lie in the other banks.
+#define A_AT(side, row, fragment) \
+  a_chunks[((side) * $TILE_M + (row)) * $A_PITCH + ((fragment) ^ ($A_LANES > 1 && CHUNK_STEPS > 1 ? ((row) & 1) * $A_LANES : 0))]
+#define A_PLACE A_AT(side, DOWN(A_WIDTH), ACROSS(A_WIDTH))
+#define B_PLACE b_chunks[side * B_COUNT + i * $GROUP_SIZE + thread]
 
 #pragma unroll 1
-for (int chunk = 0; chunk <= $CHUNKS; ++chunk) {
+for (int chunk = 0, side = 0; chunk < $CHUNKS + $RING - 1; ++chunk) {
+  const int oldest = side == $RING - 1 ? 0 : side + 1;
   $A next_a[FETCHES(A_COUNT)];
   $B next_b[FETCHES(B_COUNT)];
   if (chunk < $CHUNKS) {
@@ -31,7 +39,11 @@ for (int chunk = 0; chunk <= $CHUNKS; ++chunk) {
       const int k_vector = present ? wanted : $K_VECTORS - 1;
       if (FETCHES_ONE(A_COUNT)) {
         $read_a;
+#if $A_IS_COPIED
+        COPY_ASYNC(&A_PLACE, lhs, present && lhs_is_wanted);
+#else
         next_a[i] = present ? a_read : ($A)(0);
+#endif
       }
     }
 #pragma unroll
@@ -42,13 +54,20 @@ for (int chunk = 0; chunk <= $CHUNKS; ++chunk) {
       const int b_across = ACROSS(B_WIDTH);
       if (FETCHES_ONE(B_COUNT)) {
         $read_b;
+#if $B_IS_COPIED
+        COPY_ASYNC(&B_PLACE, rhs, present && rhs_is_wanted);
+#else
         next_b[i] = present ? b_read : ($B)(0);
+#endif
       }
     }
   }
 
-  const int side = chunk % 2;
-  if (chunk > 0) {
+#if $A_IS_COPIED || $B_IS_COPIED
+  END_COPIES;
+#endif
+
+  if (chunk >= $RING - 1) {
 #pragma unroll
     for (int u = 0; u < $UNROLL; ++u) {
       const int step = item_k * $UNROLL + u;
@@ -59,15 +78,22 @@ for (int chunk = 0; chunk <= $CHUNKS; ++chunk) {
   if (chunk < $CHUNKS) {
 #pragma unroll
     for (int i = 0; i < FETCHES(A_COUNT); ++i) {
-      if (FETCHES_ONE(A_COUNT)) a_chunks[(side * $TILE_M + DOWN(A_WIDTH)) * $A_PITCH + ACROSS(A_WIDTH)] = next_a[i];
+      if (!$A_IS_COPIED && FETCHES_ONE(A_COUNT)) A_PLACE = next_a[i];
     }
 #pragma unroll
     for (int i = 0; i < FETCHES(B_COUNT); ++i) {
-      if (FETCHES_ONE(B_COUNT)) b_chunks[side * B_COUNT + i * $GROUP_SIZE + thread] = next_b[i];
+      if (!$B_IS_COPIED && FETCHES_ONE(B_COUNT)) B_PLACE = next_b[i];
     }
   }
+#if $A_IS_COPIED || $B_IS_COPIED
+  AWAIT_COPIES_BUT($RING - 2);
+#endif
   barrier(CLK_LOCAL_MEM_FENCE);
+  side = oldest;
 }
+#undef A_AT
+#undef A_PLACE
+#undef B_PLACE
 #undef CHUNK_STEPS
 #undef A_WIDTH
 #undef A_COUNT
@@ -78,6 +104,6 @@ for (int chunk = 0; chunk <= $CHUNKS; ++chunk) {
 #undef DOWN
 #undef ACROSS
 //: load_a
-const $A a = a_chunks[((1 - side) * $TILE_M + r * $ITEMS_M + item_m) * $A_PITCH + step * $A_LANES + a_lane];
+const $A a = A_AT(oldest, r * $ITEMS_M + item_m, step * $A_LANES + a_lane);
 //: load_b
-const $B b = b_chunks[(1 - side) * B_COUNT + (step * $B_READS + d) * B_WIDTH + v * (B_WIDTH / $VECTORS) + b_lane];
+const $B b = b_chunks[oldest * B_COUNT + (step * $B_READS + d) * B_WIDTH + v * (B_WIDTH / $VECTORS) + b_lane];

@@ -14,6 +14,12 @@
   copysign(fabs(x) >= 65520.0f ? (float##n)(INFINITY) : fabs(x) + HALF_ROUNDER(x, n) - HALF_ROUNDER(x, n), x)
 #define ROUND_TO_BFLOAT(x, n) \
   as_float##n((x != x ? as_uint##n(x) | 0x400000u : as_uint##n(x) + 0x7fffu + (as_uint##n(x) >> 16 & 1u)) & 0xffff0000u)
+// NVIDIA's compiler drops OpenCL's own prefetch.
+#ifdef cl_nv_pragma_unroll
+#define PREFETCH_LINE(address) asm volatile("prefetch.global.L2 [%0];" ::"l"((ulong)(address)))
+#else
+#define PREFETCH_LINE(address) prefetch(address, 1)
+#endif
 // The tasks that share a launch are the branches of one choice. PoCL 3.1 miscompiles barriers in such branches,
 // and stores wrong sums or out of bounds, unless further barriers keep the branches apart.
 #ifdef POCL_DEVICE_ADDRESS_BITS

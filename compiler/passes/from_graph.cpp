@@ -17,6 +17,7 @@ constexpr size_t kMaxUnrolledNodes = 1200;
 constexpr size_t kMaxViewNodes = 64;
 // Each view lists the layers that were folded into it, so an endless run of them would take quadratic memory.
 constexpr size_t kMaxViewLayers = 32;
+constexpr int64_t kLeastNarrowWeights = 1 << 14;
 
 // Whether `value` is an element of a tensor or a number, chosen by position alone.
 bool OnlyMoves(const Expr& value, const Buffers& buffers) {
@@ -35,6 +36,25 @@ bool IsView(const Stage& map, const Buffers& buffers) {
   const std::vector<Expr> loads = DataLoadsOf(store.value, buffers);
   return loads.empty() || (loads.size() == 1 &&
                            SizeOf(buffers[TensorOf(loads[0])].type) <= SizeOf(buffers[store.buffer].type));
+}
+
+// Whether a map turns narrow weights into floats, and they are too many to keep as that.
+bool IsDecoder(const Stage& map, const Buffers& buffers) {
+  const Store& store = map.stores[0];
+  const int64_t elements = ir::ElementCount(map.shape);
+  if (!map.prepares || store.value->type != ir::ValueType::kFloat || elements < kLeastNarrowWeights ||
+      NodeCount({store.value}) > kMaxViewNodes) {
+    return false;
+  }
+  size_t bytes = 0;
+  bool has_codes = false;
+  for (const Expr& load : ir::LoadsOf({store.value})) {
+    const Buffer& source = buffers[TensorOf(load)];
+    bytes += source.Bytes();
+    has_codes =
+        has_codes || (load->type == ir::ValueType::kInt && 2 * ir::ElementCount(source.shape) >= elements);
+  }
+  return has_codes && bytes < buffers[store.buffer].Bytes();
 }
 
 // Whether one axis of a load moves with both the output and the taps.
@@ -102,6 +122,10 @@ class StageBuilder {
     ir::Rewriter folder([&](const Expr& expr) -> std::optional<Expr> {
       const auto found = expr->op == ir::Op::kLoad ? views_.find(TensorOf(expr)) : views_.end();
       if (found == views_.end()) return std::nullopt;
+      // Products and lookups decode narrow weights as they read them. Other readers get floats.
+      const bool decodes = stage.prepares || std::holds_alternative<ir::Contraction>(stage.core) ||
+                           !ir::LoadsOf(expr->operands).empty();
+      if (!decodes && decoders_.contains(found->first)) return std::nullopt;
       const Stage& view = found->second;
       stage.layers.insert(view.layers.begin(), view.layers.end());
       return Substitute(view.stores[0].value, buffers_[found->first].Clamped(expr->operands));
@@ -113,7 +137,10 @@ class StageBuilder {
   // A view keeps its stage, for an output or a scan's next step. Mostly nothing reads it, and it is dropped.
   void AddMap(int id, const ir::TensorNode& tensor, const Expr& value) {
     stages_.push_back(FoldViews(Begin(id, tensor, value)));
-    if (fold_views_ && IsView(stages_.back(), buffers_)) views_.emplace(id, stages_.back());
+    if (!fold_views_) return;
+    const bool is_view = IsView(stages_.back(), buffers_);
+    if (!is_view && IsDecoder(stages_.back(), buffers_)) decoders_.insert(id);
+    if (is_view || decoders_.contains(id)) views_.emplace(id, stages_.back());
   }
 
   template <typename Core>
@@ -145,6 +172,8 @@ class StageBuilder {
   const Buffers& buffers_;
   bool fold_views_;
   std::map<int, Stage> views_;
+  // The views that are no mere moves.
+  std::set<int> decoders_;
   std::vector<Stage> stages_;
 };
 

@@ -29,6 +29,12 @@ bool Vectorizes(const std::vector<ir::Expr>& roots, const ir::Index& values, con
   return contiguous;
 }
 
+std::pair<ir::Expr, ir::Expr> Unguarded(const ir::Expr& value) {
+  if (value->op != ir::Op::kSelect || !Same(value->operands[2], 0.0F)) return {ir::BoolLiteral(true), value};
+  const auto [condition, rest] = Unguarded(value->operands[1]);
+  return {value->operands[0] && condition, rest};
+}
+
 int64_t InnerExtent(const ir::Shape& shape) {
   const auto inner = std::find_if(shape.rbegin(), shape.rend(), [](int64_t extent) { return extent > 1; });
   return inner == shape.rend() ? 1 : *inner;

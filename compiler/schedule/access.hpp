@@ -25,6 +25,10 @@ struct Access {
 bool Vectorizes(const std::vector<ir::Expr>& roots, const ir::Index& values, const Buffers& buffers,
                 int width);
 
+// Splits a value that is zero outside some condition, such as a padded tensor's, into the condition and the
+// rest.
+std::pair<ir::Expr, ir::Expr> Unguarded(const ir::Expr& value);
+
 // The last extent above 1, or 1.
 int64_t InnerExtent(const ir::Shape& shape);
 

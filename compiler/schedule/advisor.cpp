@@ -15,7 +15,8 @@ namespace {
 
 // The feature `kind`. Logs hold these numbers.
 int KindNumber(const TileSchedule& tile) {
-  constexpr std::array<std::array<int, 4>, 3> kByPathAndInstruction{{{0, 3, 2, 7}, {1, 6, 5, 8}, {4}}};
+  constexpr std::array<std::array<int, 5>, 4> kByPathAndInstruction{
+      {{0, 3, 2, 7, 9}, {1, 6, 5, 8, 10}, {4}, {-1, 0, 11}}};
   return kByPathAndInstruction.at(static_cast<size_t>(tile.path)).at(static_cast<size_t>(tile.instruction));
 }
 
@@ -63,7 +64,13 @@ Features Features::Of(const TileProblem& problem, const TileSchedule& tile, cons
           .read_cycles = number(cost.read),
           .fetch_cycles = number(cost.fetch),
           .wait_cycles = number(cost.wait),
-          .cycles = number(cost.Total())};
+          .cycles = number(cost.Total()),
+          .issue_share = number(cost.issue / cost.Total()),
+          .read_share = number(cost.read / cost.Total()),
+          .fetch_share = number(cost.fetch / cost.Total()),
+          .wait_share = number(cost.wait / cost.Total()),
+          .reuse = number(tile.TileM() * tile.TileN()) / number(tile.TileM() + tile.TileN()),
+          .chunk_steps = number(tile.split_k * tile.unroll)};
 }
 
 std::string Features::Describe() const {
@@ -75,7 +82,8 @@ std::string Features::Describe() const {
 }
 
 bool AdvisorSpeaksFor(const TileSchedule& tile, const DeviceProfile& device) {
-  return device.Row().takes_ptx && tile.instruction != Instruction::kDot;
+  return device.Row().takes_ptx && tile.instruction != Instruction::kDot &&
+         tile.instruction != Instruction::kHalf;
 }
 
 float AdvisedCost(const Features& features) { return std::log(features.cycles) + NvidiaCorrection(features); }

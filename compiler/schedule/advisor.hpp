@@ -15,7 +15,8 @@ namespace clfuse {
   X(epilogue_work) X(kind) X(read_depth) X(item_rows) X(vectors) X(items) X(bands) X(split) X(unroll) \
   X(group_size) X(group_rows) X(group_columns) X(item_sums) X(item_steps) X(unrolled_turns) \
   X(splits_inner_evenly) X(groups_per_unit) X(warps_per_unit) X(useful_share) X(local_bytes) \
-  X(issue_cycles) X(read_cycles) X(fetch_cycles) X(wait_cycles) X(cycles)
+  X(issue_cycles) X(read_cycles) X(fetch_cycles) X(wait_cycles) X(cycles) \
+  X(issue_share) X(read_share) X(fetch_share) X(wait_share) X(reuse) X(chunk_steps)
 // clang-format on
 
 struct Features {

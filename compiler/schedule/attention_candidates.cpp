@@ -94,9 +94,9 @@ class AttentionEnumerator {
       for (const int group_size : roomy ? std::vector{128, 256, 64} : std::vector{64, 128}) {
         for (const int rows : {1, 2}) {
           const int items_m = PowerOfTwoUpTo(CeilDiv(row_vectors, rows), std::max(group_size / items_k, 1));
-          for (const int keys :
-               {PowerOfTwoUpTo(CeilDiv(attention_.keys, items_k), context_.device.Row().unrolls_k ? 4 : 2),
-                2}) {
+          for (const int keys : {PowerOfTwoUpTo(CeilDiv(attention_.keys, items_k),
+                                                context_.device.Row().words_in_flight > 0 ? 4 : 2),
+                                 2}) {
             if (rows <= row_vectors)
               Add({Instruction::kFma, width, rows, keys, items_m, items_k, roomy && items_m >= 4 ? 1 : 0});
           }

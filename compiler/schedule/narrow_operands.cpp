@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "compiler/ir/linear.hpp"
+#include "compiler/schedule/access.hpp"
+#include "compiler/schedule/matrix_view.hpp"
 
 namespace clfuse {
 
@@ -33,6 +35,22 @@ std::optional<ByteOperand> ByteOperand::Of(const ir::Expr& operand) {
   if (!is_signed && (least < 0 || most > UINT8_MAX)) return std::nullopt;
   return ByteOperand{*byte, zero_point == 0 ? 0 : ir::Parameter(static_cast<int32_t>(zero_point)),
                      is_signed ? ir::DataType::kS8 : ir::DataType::kU8};
+}
+
+int DecodedTerms(const Stage& stage, const Buffers& buffers, int limit) {
+  const ir::Expr& rhs = std::get<ir::Contraction>(stage.core).rhs;
+  const auto is_code = [&](const ir::Expr& load) {
+    return load->type == ir::ValueType::kInt && buffers[TensorOf(load)].IsFixed();
+  };
+  if (rhs->type != ir::ValueType::kFloat || std::ranges::none_of(ir::LoadsOf({rhs}), is_code)) return 0;
+  const MatrixView view(stage);
+  for (int width = WidestVector(view.InnerK(), limit); width >= 4; width /= 2) {
+    const ir::Index values = view.Bind(
+        ir::Variable(kStepVariable + 1, view.Batches()), 0, ir::Variable(kStepVariable + 2, view.N()),
+        ir::Variable(kStepVariable + 3, view.K() / width) * width + Lane(width));
+    if (Vectorizes({rhs}, values, buffers, width)) return width;
+  }
+  return 0;
 }
 
 }  // namespace clfuse

@@ -17,4 +17,8 @@ struct ByteOperand {
   static std::optional<ByteOperand> Of(const ir::Expr& operand);
 };
 
+// If a contraction's right operand is decoded from integers that lie along K: the most adjacent terms, up to
+// `limit`, that can be read as one vector with one scale. Else 0.
+int DecodedTerms(const Stage& stage, const Buffers& buffers, int limit);
+
 }  // namespace clfuse

@@ -36,6 +36,8 @@ enum class OperandPath : uint8_t {
   kStaged,
   // The work-group first computes its rows of the left operand, whole, into local memory. For kFma only.
   kComputed,
+  // As kStaged, but with NVIDIA's asynchronous copies, which keep several chunks on their way.
+  kPipelined,
 };
 
 // What multiplies them: kernels/multiply_*.cl.
@@ -47,6 +49,8 @@ enum class Instruction : uint8_t {
   kMma,
   // Halves, with cl_khr_fp16. The products of a step are summed as halves, and the steps as floats.
   kHalf,
+  // Floats again, but a right fragment is adjacent terms of one column.
+  kInner,
 };
 
 // For tile.cl, which explains the terms. A work-group is `items_m` x `items_n` x `split_k` work-items.
@@ -62,7 +66,7 @@ struct TileSchedule {
   int items_n = 1;
   int items_m = 1;
   int split_k = 1;
-  // Steps of a work-item in flight together; for kStaged, its steps between two barriers.
+  // Steps of a work-item in flight together; if staged, its steps between two barriers.
   int unroll = 1;
 
   bool operator==(const TileSchedule&) const = default;
@@ -78,8 +82,11 @@ struct TileSchedule {
   // The terms that one step covers.
   int StepK() const { return path == OperandPath::kComputed ? 4 : width_k * ALanes(); }
   int BReads() const;
-  // path_staged.cl's A_PITCH.
+  bool IsStaged() const { return path == OperandPath::kStaged || path == OperandPath::kPipelined; }
+  // path_staged.cl's A_PITCH, the bytes of one chunk of both operands, and RING.
   int StagedPitch() const;
+  int64_t ChunkBytes(int64_t sum_bytes) const;
+  int Ring() const;
   // For sums of `k` terms and `sum_bytes` bytes.
   int64_t LocalBytes(int64_t k, int64_t sum_bytes) const;
 };

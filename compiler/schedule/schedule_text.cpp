@@ -55,10 +55,14 @@ constexpr auto kTileNames =
                              {OperandPath::kDirect, Instruction::kDot, "direct_dot", "dots"},
                              {OperandPath::kDirect, Instruction::kMma, "direct_mma", "matrix"},
                              {OperandPath::kDirect, Instruction::kHalf, "direct_half"},
+                             {OperandPath::kDirect, Instruction::kInner, "direct_inner"},
+                             {OperandPath::kStaged, Instruction::kInner, "staged_inner"},
                              {OperandPath::kStaged, Instruction::kHalf, "staged_half"},
                              {OperandPath::kStaged, Instruction::kFma, "staged_fma", "staged"},
                              {OperandPath::kStaged, Instruction::kDot, "staged_dot"},
                              {OperandPath::kStaged, Instruction::kMma, "staged_mma"},
+                             {OperandPath::kPipelined, Instruction::kFma, "pipelined_fma"},
+                             {OperandPath::kPipelined, Instruction::kMma, "pipelined_mma"},
                              {OperandPath::kComputed, Instruction::kFma, "computed_fma", "chained"}});
 
 // In the order of Algorithm.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <utility>
 
 #include "compiler/passes/cost.hpp"
 #include "compiler/schedule/access.hpp"
@@ -28,16 +29,30 @@ class TileEnumerator {
 
     const auto& product = std::get<ir::Contraction>(stage.core);
     has_half_ = context.device.has_half && context.fast_math && product.operands == ir::DataType::kF16;
-    if (width_ != 4 || problem_.inner_k % 4 != 0) return;
+    // With one row, wide reads are what reaches the speed of the memory.
+    const bool reads_wide = problem_.m == 1 && context.device.Row().words_in_flight > 0;
+    decoded_terms_ = DecodedTerms(stage, context.buffers,
+                                  context.IsSerial() ? context.MaxWidth()
+                                  : reads_wide       ? 16
+                                                     : 8);
+    if (decoded_terms_ != 0) width_ = std::min(width_, 4);
+    if (width_ != 4 || problem_.inner_k % 4 != 0 || (decoded_terms_ != 0 && problem_.m < 16)) return;
     has_dots_ = context.device.dot_product != DotProduct::kNone && ByteOperand::Of(product.lhs) &&
                 ByteOperand::Of(product.rhs);
     if (!context.device.has_matrix_instructions || product.lhs->type != ir::ValueType::kFloat) return;
+    const auto is_copy = [](const ir::Expr& operand) {
+      return Unguarded(operand).second->op == ir::Op::kLoad;
+    };
+    if (is_copy(product.lhs) && is_copy(product.rhs) && problem_.lhs_bytes == problem_.rhs_bytes)
+      copied_terms_ = static_cast<int>(16 / problem_.lhs_bytes);
     const bool halves = product.operands == ir::DataType::kF16 && problem_.inner_k % kHalvesInRead == 0;
     mma_width_k_ = halves ? kHalvesInRead : context.fast_math ? 4 : 0;
   }
 
   std::vector<Schedule> Rank() {
-    if (context_.IsSerial()) {
+    if (context_.IsSerial() && decoded_terms_ != 0) {
+      AddInnerForCpu();
+    } else if (context_.IsSerial()) {
       AddForCpu();
     } else {
       for (const int group_size : context_.GroupSizes()) AddForGpu(group_size);
@@ -55,8 +70,9 @@ class TileEnumerator {
         ranked.cost = AdvisedCost(Features::Of(problem_, ranked.tile, context_));
       std::ranges::stable_sort(shortlist, {}, &Ranked::cost);
     }
+    // The rules cannot tell when staging bytes pays, so that is left to the tuner.
     std::ranges::stable_partition(shortlist, [](const Ranked& one) {
-      return one.tile.path != OperandPath::kStaged || one.tile.instruction == Instruction::kFma;
+      return !one.tile.IsStaged() || one.tile.instruction != Instruction::kDot;
     });
     std::vector<Schedule> schedules;
     std::ranges::transform(shortlist, std::back_inserter(schedules), &Ranked::tile);
@@ -91,10 +107,23 @@ class TileEnumerator {
     }
   }
 
+  void AddInnerForCpu() {
+    constexpr int kMostSums = 12;
+    for (int columns = 1; columns <= width_; columns *= 2) {
+      for (int rows = 1; rows <= std::min<int64_t>(kMostSums / columns, problem_.m); ++rows)
+        Add({.instruction = Instruction::kInner,
+             .width_n = columns,
+             .width_k = decoded_terms_,
+             .rows = rows});
+    }
+  }
+
   void AddForGpu(int group_size) {
     const int max_vectors_of_sums = context_.device.Row().vectors_of_sums;
-    for (const int rows : {1, 2, 4, 7, 8}) {
-      if (Wasteful(rows, problem_.m) || (rows == 7 && problem_.m % rows != 0)) continue;
+    for (int rows = 1; rows <= 8; ++rows) {
+      const bool divides = rows > 4 && problem_.m % rows == 0;
+      if (Wasteful(rows, problem_.m) || !(divides || std::has_single_bit(static_cast<unsigned>(rows))))
+        continue;
       for (const int vectors : {1, 2, 4}) {
         // Matrix instructions hold their operands in half the registers.
         if (rows * vectors > max_vectors_of_sums * (mma_width_k_ == 0 ? 1 : 2)) continue;
@@ -118,6 +147,13 @@ class TileEnumerator {
       AddStaged(mma);
     }
     if (tile.vectors > 2) return;
+    if (decoded_terms_ != 0) {
+      const TileSchedule inner = With(tile, Instruction::kInner, decoded_terms_);
+      if (tile.rows * decoded_terms_ > 4 * context_.device.Row().vectors_of_sums) return;
+      AddUnrolled(inner, OperandPath::kDirect, decoded_terms_ * (tile.rows + tile.vectors));
+      if (problem_.m >= 16) AddStaged(inner);
+      return;
+    }
     if (has_dots_) {
       const TileSchedule dot = With(tile, Instruction::kDot, WidestVector(problem_.inner_k, 16));
       AddUnrolled(dot, OperandPath::kDirect, dot.BReads() * (tile.rows + 4 * tile.vectors));
@@ -148,12 +184,11 @@ class TileEnumerator {
 
   // `words` is what one step reads into registers.
   void AddUnrolled(TileSchedule tile, OperandPath path, int words) {
-    constexpr int kWordsInFlight = 128;
     tile.path = path;
     const int64_t steps = CeilDiv(problem_.k, tile.StepK());
     if (Wasteful(tile.split_k, steps)) return;
     const auto own_steps = static_cast<int>(std::min<int64_t>(CeilDiv(steps, tile.split_k), 8));
-    tile.unroll = context_.device.Row().unrolls_k ? std::clamp(kWordsInFlight / words, 1, own_steps) : 1;
+    tile.unroll = std::clamp(context_.device.Row().words_in_flight / words, 1, own_steps);
     Add(tile);
   }
 
@@ -162,7 +197,14 @@ class TileEnumerator {
     if (!context_.device.Row().has_fast_local_memory || tile.items_n < 4 || tile.items_m < 2 ||
         problem_.lhs_work > kWindowWork)
       return;
-    tile.path = OperandPath::kStaged;
+    // Floats for a matrix instruction are rounded on their way.
+    const bool is_tf32 = tile.instruction == Instruction::kMma && tile.width_k == 4;
+    tile.path = tile.width_k == copied_terms_ && !is_tf32 ? OperandPath::kPipelined : OperandPath::kStaged;
+    AddChunks(tile);
+    if (std::exchange(tile.path, OperandPath::kStaged) != OperandPath::kStaged) AddChunks(tile);
+  }
+
+  void AddChunks(TileSchedule tile) {
     for (tile.unroll = 1; tile.unroll <= 8; tile.unroll *= 2) {
       const int chunk_steps = tile.unroll * tile.split_k;
       if (Wasteful(chunk_steps, CeilDiv(problem_.k, tile.StepK()))) break;
@@ -175,6 +217,9 @@ class TileEnumerator {
   const ScheduleContext& context_;
   TileProblem problem_;
   int width_ = 1;
+  int decoded_terms_ = 0;
+  // The terms in 16 bytes, if both operands can be copied as they are stored.
+  int copied_terms_ = 0;
   bool has_dots_ = false;
   bool has_half_ = false;
   // The terms in 16 bytes, if matrix instructions may be used.

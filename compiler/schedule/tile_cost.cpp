@@ -25,16 +25,23 @@ struct ItemLoop {
   double rhs_reads;
 
   ItemLoop(const TileProblem& problem, const TileSchedule& tile) {
-    const int chunk = tile.path == OperandPath::kStaged ? tile.unroll : 1;
+    const int chunk = tile.IsStaged() ? tile.unroll : 1;
     steps = static_cast<double>(RoundUp(CeilDiv(problem.k, int64_t{tile.StepK()} * tile.split_k), chunk));
     sums = tile.rows * tile.vectors * tile.width_n;
     lhs_reads = tile.rows;
     products = tile.instruction == Instruction::kMma ? 4 : tile.BReads();
+    // Each weight takes about five instructions to decode.
+    if (tile.instruction == Instruction::kInner)
+      products = tile.width_k * (1 + 5.0 / (tile.IsStaged() ? tile.TileM() : tile.rows));
     rhs_reads = tile.vectors * tile.BReads();
   }
 };
 
 double CpuCycles(const TileProblem& problem, const TileSchedule& tile) {
+  if (tile.instruction == Instruction::kInner) {
+    const ItemLoop loop(problem, tile);
+    return loop.steps * std::max((loop.sums * loop.products / tile.width_k + loop.lhs_reads) / 2, 4.0) + 200;
+  }
   // Two multiply-adds start each cycle, and each takes four cycles.
   const double products = tile.rows * tile.vectors;
   const double reads = tile.rows * (1 + problem.lhs_work / kLoadWork) / 2 + tile.vectors;
@@ -42,9 +49,9 @@ double CpuCycles(const TileProblem& problem, const TileSchedule& tile) {
   return static_cast<double>(problem.k) * step + products * problem.epilogue_work + 200;
 }
 
-double MobileCycles(const TileProblem& problem, const TileSchedule& tile, double waves) {
+double MobileCycles(const TileProblem& problem, const TileSchedule& tile, double waves,
+                    double items_to_hide_loads) {
   constexpr double kLanes = 32;
-  constexpr double kItemsToHideLoads = 256;
   const ItemLoop loop(problem, tile);
   const double step =
       loop.sums * loop.products + 8 * (loop.lhs_reads * problem.lhs_work / kLoadWork + loop.rhs_reads);
@@ -52,7 +59,7 @@ double MobileCycles(const TileProblem& problem, const TileSchedule& tile, double
   const double item = loop.steps * step + loop.sums * problem.epilogue_work + sharing;
   // Neighbours along the columns read the same rows and adjacent weights.
   const double locality = 1 + 0.02 * std::abs(std::log2(tile.items_n / 4.0));
-  return std::max(waves * tile.GroupSize(), kItemsToHideLoads) * item / kLanes * locality;
+  return std::max(waves * tile.GroupSize(), items_to_hide_loads) * item / kLanes * locality;
 }
 
 double Waves(const TileProblem& problem, const TileSchedule& tile, const ScheduleContext& context) {
@@ -117,7 +124,7 @@ DesktopCost DesktopCost::Of(const TileProblem& problem, const TileSchedule& tile
   const auto fetched =
       static_cast<double>(problem.k * (tile.TileM() * problem.lhs_bytes + tile.TileN() * problem.rhs_bytes));
 
-  const double in_flight = tile.path == OperandPath::kStaged ? 1 : tile.unroll;
+  const double in_flight = tile.IsStaged() ? 1 : tile.unroll;
   const double registers =
       std::min(loop.sums + 2 * in_flight * (loop.lhs_reads + loop.rhs_reads) + 24, 255.0);
   const double resident = std::max(std::floor(65536 / (registers * tile.GroupSize())), 1.0);
@@ -129,7 +136,7 @@ DesktopCost DesktopCost::Of(const TileProblem& problem, const TileSchedule& tile
           .read = waves * subgroups * loop.steps * reads,
           .fetch = waves * fetched / kCacheBytesPerCycle,
           .wait = std::ceil(waves / resident) *
-                  ((fills + std::ceil(loop.steps / tile.unroll)) * kLoadCycles + finish)};
+                  ((fills + std::ceil(loop.steps / tile.unroll / (tile.Ring() - 1))) * kLoadCycles + finish)};
 }
 
 double DesktopCost::Total() const {
@@ -140,7 +147,9 @@ double DesktopCost::Total() const {
 double EstimateCycles(const TileProblem& problem, const TileSchedule& tile, const ScheduleContext& context) {
   const TileModel model = context.device.Row().tile_model;
   if (model == TileModel::kVectorRegisters) return Waves(problem, tile, context) * CpuCycles(problem, tile);
-  if (model == TileModel::kSmallCores) return MobileCycles(problem, tile, Waves(problem, tile, context));
+  if (model == TileModel::kSmallCores)
+    return MobileCycles(problem, tile, Waves(problem, tile, context),
+                        context.device.Row().items_to_hide_loads);
   return DesktopCost::Of(problem, tile, context).Total();
 }
 

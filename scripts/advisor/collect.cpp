@@ -53,6 +53,9 @@ Problem RandomProblem(unsigned seed) {
     if (seed % 7 == 0) problem.batches = between(2, 64);
     if (seed % 7 == 1) problem.window = 3;
     if (seed % 29 == 2) problem.m = between(1, 16);
+    if (seed % 11 == 3)
+      problem = {
+          1, seed % 3 == 0 ? between(2, 512) : 1, 2 * problem.n, RoundUp(problem.k, 32), 1, DataType::kU4};
     const auto products = static_cast<double>(problem.batches * problem.m * problem.n * problem.k *
                                               problem.window * problem.window);
     if (products < 1e10 && (products > 2e7 || problem.m < 16)) return problem;
@@ -64,7 +67,7 @@ Problem ProblemOf(std::string_view text) {
   const auto number = [&](size_t i) { return ParseNumber<unsigned>(words.at(i)).value(); };
   if (words.size() == 1) return RandomProblem(number(0));
   const std::map<std::string_view, DataType> types{
-      {"f32", DataType::kF32}, {"f16", DataType::kF16}, {"s8", DataType::kS8}};
+      {"f32", DataType::kF32}, {"f16", DataType::kF16}, {"s8", DataType::kS8}, {"u4", DataType::kU4}};
   return {1, number(0), number(1), number(2), 1, types.at(words.at(3))};
 }
 
@@ -74,7 +77,24 @@ ir::Tensor Seeded(ir::Graph& graph, const ir::Shape& shape, DataType type) {
   return graph.AddConstant(shape, type, {bytes, bytes->data()});
 }
 
+ir::Graph NarrowGraphOf(const Problem& p) {
+  ir::Graph graph;
+  const ir::Tensor x = graph.AddInput({p.m, p.k}, DataType::kF32);
+  const ir::Tensor codes = Seeded(graph, {p.n, p.k}, p.type);
+  const ir::Tensor scales = Seeded(graph, {p.n, p.k / 32}, DataType::kF32);
+  graph.AddOutput(graph.AddContraction(
+      {p.m, p.n}, {p.k},
+      [&](const Index& at, const Index& tap) {
+        return x({at[0], tap[0]});
+      },
+      [&](const Index& at, const Index& tap) {
+        return ToFloat(codes({at[1], tap[0]}) - 8) * scales({at[1], FloorDiv(tap[0], 32)});
+      }));
+  return graph;
+}
+
 ir::Graph GraphOf(const Problem& p) {
+  if (p.type == DataType::kU4) return NarrowGraphOf(p);
   ir::Graph graph;
   const int64_t height = p.window > 1 ? static_cast<int64_t>(std::sqrt(p.m)) : 1;
   const ir::Shape shape{p.batches, height, p.m / height, p.n};
@@ -129,12 +149,9 @@ class Collector : public ScheduleChooser {
       if (programs.ExceededGroupLimit(plan)) continue;
       Executable& executable = *loaded.emplace_back(
           std::make_unique<Executable>(plan, programs, queue_, *allocator_, options_, &weights));
-      spin_kernel_.Enqueue();
-      double fastest = INFINITY;
-      for (const std::vector<LaunchTime>& round : executable.Time(inputs, outputs, 6))
-        fastest = std::min(fastest, round.at(0).duration);
+      const double microseconds = Time(executable, inputs, outputs);
       AppendLine(log_, fmt::format("clfuse-tuning-log-1\t{}\t{}\t{:.3f}\t{}\t{}", choice.key,
-                                   Describe(choice.candidates[candidate]), fastest, device_->Info().name,
+                                   Describe(choice.candidates[candidate]), microseconds, device_->Info().name,
                                    choice.features(candidate)));
     }
     close(lock);
@@ -142,16 +159,26 @@ class Collector : public ScheduleChooser {
   }
 
  private:
+  double Time(Executable& executable, Executable::Buffers inputs, Executable::Buffers outputs) {
+    spin_kernel_.Enqueue();
+    double fastest = INFINITY;
+    for (const std::vector<LaunchTime>& round : executable.Time(inputs, outputs, 5))
+      fastest = std::min(fastest, round.at(0).duration);
+    return fastest;
+  }
+
   // Ordinary arithmetic seldom beats a matrix instruction, so few of those are timed beside one.
   static std::map<size_t, Plan> Build(const ScheduleChoice& choice, Programs& programs) {
     const auto is_mma = [](const Candidate& candidate) {
       return TileOf(candidate)->instruction == Instruction::kMma;
     };
-    int others = std::ranges::any_of(choice.candidates, is_mma) ? 3 : 56;
+    const int most_others = std::ranges::any_of(choice.candidates, is_mma) ? 1 : 16;
     std::map<size_t, Plan> plans;
     std::map<std::string, Plan> by_prelude;
+    std::map<OperandPath, int> others;
     for (size_t i = 0; i < choice.candidates.size(); ++i) {
-      if (!is_mma(choice.candidates[i]) && others-- <= 0) continue;
+      if (!is_mma(choice.candidates[i]) && ++others[TileOf(choice.candidates[i])->path] > most_others)
+        continue;
       const Plan& plan = plans.emplace(i, choice.trial(i)).first->second;
       std::vector<Kernel>& kernels =
           by_prelude.try_emplace(plan.prelude, Plan{plan.prelude, plan.build_options}).first->second.kernels;

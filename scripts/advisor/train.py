@@ -19,8 +19,8 @@ from sklearn.tree import DecisionTreeRegressor
 
 HERE = Path(__file__).resolve().parent
 OUTPUT = HERE.parents[1] / "compiler/schedule/advisor_nvidia.inc"
-TREES = 160
-DEPTH = 5
+TREES = 200
+DEPTH = 6
 LEARNING_RATE = 0.1
 
 Array: TypeAlias = NDArray[np.float64]

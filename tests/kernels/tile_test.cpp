@@ -34,7 +34,8 @@ Trial Product(ir::DataType type, bool with_weights, int64_t m, int64_t n, int64_
   trial.graph.AddOutput(trial.graph.AddContraction(
       {2, m, n}, {k},
       [&](const Index& at, const Index& tap) {
-        return x({at[0], at[1], tap[0]}) - (type == kU8 ? ir::Parameter(7) : 0);
+        const ir::Expr element = x({at[0], at[1], tap[0]});
+        return type == kU8 ? element - ir::Parameter(7) : element;
       },
       [&](const Index& at, const Index& tap) {
         return with_weights ? y({0, tap[0], at[2]}) : y({at[0], at[2], tap[0]});
@@ -52,7 +53,7 @@ TEST_CASE("narrow instructions agree with the interpreter on every path") {
     for (const bool with_weights : {true, false}) {
       const Trial trial = Product(type, with_weights, 75, with_weights ? 68 : 37, 168);
       PickTile chooser;
-      const CompileOptions options{.fast_math = type == kF32, .chooser = &chooser};
+      const CompileOptions options{.fast_math = type == kF32, .aligned_tensors = true, .chooser = &chooser};
       Compile(trial.graph, profile, options);
       std::map<OperandPath, size_t> seen;
       for (const std::vector<Candidate> candidates = chooser.candidates; chooser.pick < candidates.size();
@@ -61,8 +62,62 @@ TEST_CASE("narrow instructions agree with the interpreter on every path") {
         if (tile.instruction == Instruction::kFma || seen[tile.path]++ % stride != 0) continue;
         trial.Check(Compile(trial.graph, profile, options), type == kF32 ? 1e-3 : 1e-5);
       }
-      CHECK(seen.size() == 2);
+      CHECK(seen.size() == (type == kF16 ? 3 : 2));
     }
+  }
+}
+
+TEST_CASE("floats agree with the interpreter on every path") {
+  const DeviceProfile profile = TestProfile("nvidia");
+  const size_t stride = profile.has_matrix_instructions ? 6 : 1000;
+  for (const bool with_weights : {true, false}) {
+    if (!with_weights && !profile.has_matrix_instructions) continue;
+    const Trial trial = Product(kF32, with_weights, 75, with_weights ? 68 : 37, 168);
+    PickTile chooser;
+    const CompileOptions options{.aligned_tensors = true, .chooser = &chooser};
+    Compile(trial.graph, profile, options);
+    std::map<OperandPath, size_t> seen;
+    for (const std::vector<Candidate> candidates = chooser.candidates; chooser.pick < candidates.size();
+         ++chooser.pick) {
+      if (seen[TileOf(candidates[chooser.pick])->path]++ % stride == 0)
+        trial.Check(Compile(trial.graph, profile, options), 1e-5);
+    }
+    CHECK(seen.size() == (profile.has_matrix_instructions ? 4 : 3));
+  }
+}
+
+// Weights in blocks of 32 terms, each with a scale and a zero point.
+Trial BlockwiseProduct(ir::DataType type, int64_t m, int64_t n, int64_t k) {
+  Trial trial;
+  const Tensor x = trial.Input({m, k});
+  const Tensor codes = trial.Constant({n, k}, type);
+  const Tensor scales = trial.Constant({n, k / 32});
+  const Tensor zeros = trial.Constant({n, k / 32}, type);
+  const Tensor weights = trial.graph.AddMap({k, n}, kF32, [&](const Index& at) {
+    const Index block{at[1], FloorDiv(at[0], 32)};
+    return ToFloat(codes({at[1], at[0]}) - zeros(block)) * scales(block);
+  });
+  trial.graph.AddOutput(trial.graph.AddContraction(
+      {m, n}, {k},
+      [&](const Index& at, const Index& tap) {
+        return x({at[0], tap[0]});
+      },
+      [&](const Index& at, const Index& tap) {
+        return weights({tap[0], at[1]});
+      }));
+  return trial;
+}
+
+TEST_CASE("narrow weights are decoded where they are read") {
+  for (const auto& [type, rows, family] : {std::tuple(kU4, 1, "auto"),
+                                           {kS4, 21, "auto"},
+                                           {kU4, 1, "nvidia"},
+                                           {kS8, 40, "nvidia"},
+                                           {kS4, 3, "mali"}}) {
+    const Trial trial = BlockwiseProduct(type, rows, 106, 160);
+    const Plan plan = Compile(trial.graph, TestProfile(family));
+    CHECK(plan.prepare.empty());
+    trial.Check(plan, 1e-5);
   }
 }
 
