@@ -4,12 +4,14 @@
 #include <numbers>
 
 #include "ops/conversion.hpp"
+#include "support/arithmetic.hpp"
 
 namespace clfuse::ops {
 namespace {
 
 // The product of two positions must fit an int.
 constexpr int64_t kLongestDft = 1 << 15;
+constexpr int64_t kShortestSplitDft = 256;
 constexpr int64_t kLargestTable = 1 << 24;
 
 double TurnAngle(int64_t part, int64_t whole) {
@@ -25,6 +27,69 @@ Value RootsOfUnity(Builder& builder, int64_t length) {
   }
   return builder.Table({length, 2}, std::move(roots));
 }
+
+// The greatest divisor up to the root, or 1 where a second step would not pay.
+int64_t RadixFor(int64_t length) {
+  constexpr int64_t kLeastRadix = 8;
+  for (auto radix = static_cast<int64_t>(std::sqrt(length)); radix >= kLeastRadix; --radix) {
+    if (length % radix == 0 && length >= kShortestSplitDft) return radix;
+  }
+  return 1;
+}
+
+// Sums `term`, a function over `input`, into the frequencies of `output`. Both end in the numbers' parts.
+struct Transform {
+  // What part `from` of a number adds to part `to` when it is turned by `steps` of the roots.
+  Expr Rotation(const Expr& steps, const Expr& from, const Expr& to) const {
+    const Expr turn = FloorMod(steps, roots.Extents()[0]);
+    const Expr sine = inverse ? roots({turn, 1}) : -roots({turn, 1});
+    return Select(Equal(to, from), roots({turn, 0}), Select(Equal(from, 0), sine, -sine));
+  }
+
+  Body Directly(const Body& term, const Shape& input, const Shape& output) const {
+    return graph.AddContraction(
+        output, {input[along], input.back()},
+        [&](const Index& at, const Index& tap) {
+          return term(With(With(at, along, tap[0]), at.size() - 1, tap[1]));
+        },
+        [&](const Index& at, const Index& tap) { return Rotation(at[along] * tap[0], tap[1], at.back()); });
+  }
+
+  // One split of Cooley and Tukey. The first step transforms each of `stride` interleaved signals, whose
+  // spectra repeat every `radix` frequencies, and the second sums those.
+  Body InTwoSteps(const Body& term, const Shape& input, const Shape& output, int64_t radix) const {
+    const int64_t stride = roots.Extents()[0] / radix;
+    const size_t last = input.size();
+    const size_t phase = along + 1;
+    const Tensor spectra = graph.AddContraction(
+        With(Inserted(With(input, along, stride), phase, radix), last, 2),
+        {CeilDiv(input[along], stride), input.back()},
+        [&](const Index& at, const Index& tap) {
+          const Expr position = tap[0] * stride + at[along];
+          return Select(position < input[along],
+                        term(Without(With(With(at, along, position), last, tap[1]), {phase})), 0.0F);
+        },
+        [&](const Index& at, const Index& tap) {
+          return Rotation(at[phase] * tap[0] * stride, tap[1], at[last]);
+        });
+    const Tensor sums = graph.AddContraction(
+        Inserted(With(output, along, CeilDiv(output[along], radix)), phase, radix), {stride, 2},
+        [&](const Index& at, const Index& tap) {
+          return spectra(With(With(at, along, tap[0]), last, tap[1]));
+        },
+        [&](const Index& at, const Index& tap) {
+          return Rotation((at[along] * radix + at[phase]) * tap[0], tap[1], at[last]);
+        });
+    return [sums, radix, axis = along](const Index& at) {
+      return sums(Inserted(With(at, axis, FloorDiv(at[axis], radix)), axis + 1, FloorMod(at[axis], radix)));
+    };
+  }
+
+  ir::Graph& graph;
+  Value roots;
+  bool inverse;
+  size_t along;
+};
 
 void RequireSignal(const Value& signal) {
   signal.RequireShape(signal.Rank() >= 2 && (signal.Extents().back() == 1 || signal.Extents().back() == 2),
@@ -48,18 +113,16 @@ Value Dft(Builder& builder, const Value& signal, int64_t axis, const DftOptions&
   const Shape shape = With(With(signal.Extents(), along, options.one_sided && !to_real ? side : length), last,
                            to_real ? 1 : 2);
 
-  const Value roots = RootsOfUnity(builder, length);
-  const Tensor sums = builder.Graph().AddContraction(
-      shape, {std::min(given, to_real ? side : length), signal.Extents().back()},
-      [&](const Index& at, const Index& tap) { return signal(With(With(at, along, tap[0]), last, tap[1])); },
-      [&](const Index& at, const Index& tap) {
-        const Expr turn = FloorMod(at[along] * tap[0], length);
-        const Expr sine = options.inverse ? roots({turn, 1}) : -roots({turn, 1});
-        const Expr factor =
-            Select(Equal(at[last], tap[1]), roots({turn, 0}), Select(Equal(tap[1], 0), sine, -sine));
-        // The frequencies of the other side are the conjugates of all but the first and the middle one.
-        return to_real ? Select(Equal(FloorMod(tap[0] * 2, length), 0), factor, 2.0F * factor) : factor;
-      });
+  const int64_t terms = std::min(given, to_real ? side : length);
+  const auto term = [&](const Index& at) {
+    // The frequencies of the other side are the conjugates of all but the first and the middle one.
+    return to_real ? Select(Equal(FloorMod(at[along] * 2, length), 0), 1.0F, 2.0F) * signal(at) : signal(at);
+  };
+  const Transform transform = {builder.Graph(), RootsOfUnity(builder, length), options.inverse, along};
+  const Shape input = With(signal.Extents(), along, terms);
+  const int64_t radix = RadixFor(length);
+  const Body sums =
+      radix == 1 ? transform.Directly(term, input, shape) : transform.InTwoSteps(term, input, shape, radix);
   return builder.Compute(shape, result, [&](const Index& at) {
     return options.inverse ? sums(at) / static_cast<float>(length) : sums(at);
   });

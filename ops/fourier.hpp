@@ -15,7 +15,8 @@ struct DftOptions {
   bool one_sided = false;
 };
 
-// As a matrix product, so the work is quadratic in the length, which is at most 32768.
+// As a matrix product, or for a long transform as two with about the root of its length each. The length is
+// at most 32768.
 Value Dft(Builder& builder, const Value& signal, int64_t axis, const DftOptions& options, const Type& result);
 
 // [batch, frames, length, parts] from [batch, samples, parts], each frame times the window if there is one.

@@ -305,6 +305,7 @@ def spectra(g):
     complex64 = Kind("complex64")
     frames = g.op("RFFT2D", g.input([3, 1, 12]), [1, 16], out=complex64)
     g.op("COMPLEX_ABS", g.op("SQUEEZE", frames, Squeeze={}), out=F32)
+    g.op("IMAG", g.op("RFFT2D", g.input([2, 1, 401]), [1, 512], out=complex64), out=F32)
     picture = g.op("RFFT2D", g.input([2, 5, 8]), [4, 8], out=complex64)
     g.op("REAL", picture, out=F32)
     g.op("CAST", frames, out=F32)
