@@ -5,6 +5,7 @@
 
 #include "hosts/litert/abi_params.hpp"
 
+// NOLINTBEGIN(bugprone-sizeof-expression): the sizes of pointers are meant.
 #define SAME_MEMBER(ours, member, theirs, their_member)                     \
   static_assert(offsetof(ours, member) == offsetof(theirs, their_member) && \
                 sizeof(ours::member) == sizeof(theirs::their_member))
@@ -207,3 +208,4 @@ SAME_VALUE(kCpuBackendContext, kTfLiteCpuBackendContext);
 SAME_VALUE(kAllowDynamicTensors, kTfLiteDelegateFlagsAllowDynamicTensors);
 
 }  // namespace clfuse::litert::abi
+// NOLINTEND(bugprone-sizeof-expression)

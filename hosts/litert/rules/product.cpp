@@ -115,7 +115,7 @@ void LowerConv3dTranspose(Builder& b, const Node& node) {
 }
 
 void LowerTransposeBias(Builder& b, const Node& node) {
-  abi::Sliding sliding{};
+  abi::Sliding sliding = {abi::Padding::kValid};
   Require(node.CustomOptions().size() >= sizeof sliding, "its options are cut short");
   std::memcpy(&sliding, node.CustomOptions().data(), sizeof sliding);
   const auto [x, weights, bias, result] = OperandsOf(b, node);
