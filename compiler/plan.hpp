@@ -75,8 +75,10 @@ struct Launch {
   // In the prepare phase.
   size_t job = 0;
 
-  // For reports: the user's layers that it computes, how, and the least work and traffic that this takes.
+  // For reports: the user's layers that it computes, the shapes that it stores, how, and the least work and
+  // traffic that this takes.
   std::vector<std::string> layers;
+  std::vector<ir::Shape> results;
   std::string schedule;
   double flops = 0;
   double bytes = 0;
@@ -89,6 +91,11 @@ struct ArenaTensor {
   size_t last = 0;
   size_t offset = 0;
   size_t bytes = 0;
+  // As it is stored.
+  ir::Shape shape{};
+  ir::DataType type = ir::DataType::kU8;
+  // The graph's layer that computes it, or -1 for one of the compiler's own.
+  int layer = -1;
 };
 
 // A compiled graph: the compiler's only contract with the runtime. Launches run in order.

@@ -35,6 +35,7 @@ Json LaunchesJson(const Plan& plan, const std::vector<Launch>& launches) {
   for (const Launch& launch : launches) {
     list.push_back({{"kernel", plan.kernels[launch.kernel].name},
                     {"layers", launch.layers},
+                    {"results", launch.results},
                     {"schedule", launch.schedule},
                     {"groups", launch.groups},
                     {"group_size", launch.group_size},
@@ -58,8 +59,15 @@ Json SubgraphJson(const Report::Subgraph& subgraph) {
                {"run", LaunchesJson(plan, plan.run)}, {"prelude", plan.prelude},
                {"build_options", plan.build_options}, {"kernels", Json::object()}};
   json["arena"] = Json::array();
-  for (const auto& [first, last, offset, bytes] : plan.arena) {
-    json["arena"].push_back({{"first", first}, {"last", last}, {"offset", offset}, {"bytes", bytes}});
+  for (const ArenaTensor& tensor : plan.arena) {
+    const auto layer = static_cast<size_t>(tensor.layer);
+    json["arena"].push_back({{"first", tensor.first},
+                             {"last", tensor.last},
+                             {"offset", tensor.offset},
+                             {"bytes", tensor.bytes},
+                             {"shape", tensor.shape},
+                             {"type", NameOf(tensor.type)},
+                             {"layer", layer < subgraph.layers.size() ? subgraph.layers[layer] : ""}});
   }
   for (const Kernel& kernel : plan.kernels) json["kernels"][kernel.name] = kernel.source;
   for (size_t i = 0; i < plan.run.size() && !subgraph.runs.empty(); ++i) {

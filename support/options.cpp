@@ -13,10 +13,10 @@ namespace clfuse {
 namespace {
 
 constexpr std::string_view kVariablePrefix = "clfuse_";
-// Not options, and not mistakes: they are for the build scripts, for applications that look for the plugin,
-// and for options of Arm NN that have no effect. Those of the tests start with CLFUSE_TEST_.
+// Not options, and not mistakes: they are for the build scripts, the command, applications that look for
+// the plugin, and for options of Arm NN that have no effect. Those of the tests start with CLFUSE_TEST_.
 constexpr std::string_view kOtherVariables =
-    "CLFUSE_PRESET CLFUSE_PLUGIN_DIR CLFUSE_BESIDE_DIR CLFUSE_MLGO_TUNING_FILE_PATH "
+    "CLFUSE_PRESET CLFUSE_PYTHON CLFUSE_PLUGIN_DIR CLFUSE_BESIDE_DIR CLFUSE_MLGO_TUNING_FILE_PATH "
     "CLFUSE_MEMORY_OPTIMIZER_STRATEGY CLFUSE_REQUIRE_FEATURES_IN_TESTS";
 
 bool IsOneOf(std::string_view words, std::string_view word) {

@@ -99,6 +99,9 @@ Launch Report(const TaskGroup& group, const Buffers& buffers, const std::vector<
     for (const std::vector<int>& ids : {task.Reads(), task.Writes()}) {
       for (const int id : ids) launch.bytes += static_cast<double>(buffers[id].Bytes());
     }
+    for (const int id : task.Writes()) {
+      if (!task.private_buffers.contains(id)) launch.results.push_back(buffers[id].shape);
+    }
   }
   layers.erase(-1);
   for (const int layer : layers) launch.layers.push_back(names[static_cast<size_t>(layer)]);

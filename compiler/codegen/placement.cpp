@@ -49,6 +49,12 @@ void PlaceAuxiliary(const Buffers& buffers, const std::vector<const KernelWriter
     plan.arena.push_back({lifetimes[i].begin, lifetimes[i].end - 1,
                           std::accumulate(blocks, blocks + place.block, place.offset), lifetimes[i].bytes});
   }
+  for (const auto& [id, number] : numbers) {
+    ArenaTensor& tensor = plan.arena[number];
+    tensor.shape = buffers[id].shape;
+    tensor.type = buffers[id].type;
+    tensor.layer = buffers[id].layer;
+  }
 }
 
 }  // namespace

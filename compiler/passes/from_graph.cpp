@@ -183,7 +183,7 @@ Buffers BuffersOf(const ir::Graph& graph, bool aligned_boundary) {
   Buffers buffers;
   const auto is_fixed = [&](int id) { return buffers[id].IsFixed(); };
   for (const ir::TensorNode& tensor : graph.Tensors()) {
-    Buffer buffer{.shape = tensor.shape, .type = tensor.type};
+    Buffer buffer{.shape = tensor.shape, .type = tensor.type, .layer = tensor.layer};
     if (const auto* constant = std::get_if<ir::Constant>(&tensor.definition)) {
       buffer.kind = Buffer::Kind::kConstant;
       buffer.data = constant->data;

@@ -30,6 +30,7 @@ struct Buffer {
   // As ir::TensorNode's, and whether this is the input that they read.
   ir::Index lengths{};
   bool holds_sizes = false;
+  int layer = -1;
 
   bool IsFixed() const { return kind == Kind::kConstant || kind == Kind::kPrepared; }
   bool IsBoundary() const { return kind == Kind::kInput || kind == Kind::kOutput; }
