@@ -12,13 +12,14 @@ set(CPACK_COMPONENTS_ALL clfuse default_backend)
 set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The clfuse authors")
-set(CPACK_PACKAGE_DESCRIPTION "clfuse replaces the GpuAcc backend of Arm NN 23.08. It compiles each subgraph
-into a few fused OpenCL kernels. Applications use it without a change.")
+set(CPACK_PACKAGE_DESCRIPTION "clfuse compiles a neural network into a few fused OpenCL kernels. It replaces the
+GpuAcc backend of Arm NN 23.08, whose applications use it without a change,
+and has an execution provider for ONNX Runtime and a delegate for LiteRT.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION libs)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These are opened at run time, so dpkg-shlibdeps cannot see them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarmnn-cpuref-backend33, ocl-icd-libopencl1 | libopencl1")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "opencl-icd, libarmnn-dev, python3-pyarmnn")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "opencl-icd, libarmnn-dev, python3, python3-pyarmnn")
 set(CPACK_DEBIAN_PACKAGE_CONFLICTS libarmnn-gpuacc-backend33)
 include(CPack)

@@ -4,14 +4,18 @@
 #include <CLI/CLI.hpp>
 #include <cstdlib>
 
+#include "support/error.hpp"
 #include "tools/commands/commands.hpp"
-#include "tools/models/builtin.hpp"
+#include "tools/hosts/armnn/host.hpp"
+#include "tools/networks/architectures.hpp"
 #include "tools/output/text.hpp"
 
 namespace clfuse::tools {
 namespace {
 
 constexpr int kFailureStatus = 2;  // 1 is for a mismatch, or a set-up that does not work
+
+constexpr const char* kArmNnGroup = "Options of Arm NN";
 
 // Declares the commands and their options, and runs the command that is chosen.
 class CommandLine {
@@ -31,14 +35,23 @@ class CommandLine {
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& request) {
-      return app_.exit(request);
+      const int status = app_.exit(request);
+      if (!std::cout.flush()) Fail("cannot write to standard output");
+      return status;
     }
     if (chosen_ == nullptr) {
       fmt::print(stderr, "{}", app_.help());
       return kFailureStatus;
     }
     if (!device_.empty()) setenv("CLFUSE_DEVICE", device_.c_str(), 1);
-    if (!range_.empty()) arguments_.inputs.range = {range_[0], range_[1]};
+    if (!range_.empty()) arguments_.inputs.scaling.range = {range_[0], range_[1]};
+    arguments_.model.batch = arguments_.inputs.batch.value_or(1);
+    if (!frame_.empty()) {
+      arguments_.inputs.convert_frame = [this](std::string_view file, Tensor& input) {
+        ConvertFrame(file, frame_, arguments_.inputs.scaling, arguments_.target, input);
+      };
+    }
+    SettleHost();
     arguments_.target.profile |= !arguments_.trace.empty();
     return chosen_(arguments_);
   }
@@ -46,8 +59,20 @@ class CommandLine {
  private:
   using Command = int (*)(const Arguments&);
 
+  // An option that only Arm NN has chooses that host.
+  void SettleHost() {
+    std::string& host = arguments_.model.host;
+    for (const CLI::Option* option : app_.get_subcommands().front()->parse_order()) {
+      if (option->get_group() != kArmNnGroup) continue;
+      if (!host.empty() && host != kArmNn.name)
+        Fail("{} is for Arm NN, and not for {}", option->get_name(), host);
+      host = kArmNn.name;
+    }
+  }
+
   // An option that takes one value each time that it is given, and so leaves a following model alone.
-  static CLI::Option* AddList(CLI::App* command, const char* name, std::vector<std::string>& list,
+  template <typename Item>
+  static CLI::Option* AddList(CLI::App* command, const char* name, std::vector<Item>& list,
                               const char* help) {
     return command->add_option(name, list, help)->allow_extra_args(false);
   }
@@ -56,38 +81,58 @@ class CommandLine {
     CLI::App* command = app_.add_subcommand(name, help)->callback([this, run] { chosen_ = run; });
     command->add_flag("--json", arguments_.json, "Print JSON instead of text");
     command->add_option("--device", device_, "An index from `clfuse devices`, or part of a name");
-    command->add_option("--backends", arguments_.target.folder, "The folder of Arm NN's dynamic backends");
+    command->add_option("--backends", arguments_.target.folder, "The folder of Arm NN's dynamic backends")
+        ->group(kArmNnGroup);
     return command;
   }
 
   CLI::App* AddModelCommand(const char* name, const char* help, Command run, bool one_model = true) {
     CLI::App* command = AddCommand(name, help, run);
-    CLI::Option* models = command->add_option("model", arguments_.models,
-                                              fmt::format("A .tflite or .armnn file, or {}NAME: {}",
-                                                          kBuiltinPrefix, fmt::join(BuiltinNames(), ", ")));
+    std::string kinds = "An .onnx, .tflite or .task file, or FILE.task:MODEL";
+    if (!ArmNnVersion().empty())
+      kinds +=
+          fmt::format("; an .armnn file, or {}NAME: {}", kBuiltinPrefix, fmt::join(BuiltinNames(), ", "));
+    CLI::Option* models = command->add_option("model", arguments_.models, kinds);
     if (one_model) models->required()->expected(1)->allow_extra_args(false);
     Target& target = arguments_.target;
-    AddList(command, "--on", target.backends, "Backends in order of preference [GpuAcc,CpuRef]")
-        ->delimiter(',');
-    command->add_option("--preload", target.preload, "A library that registers a backend when it is loaded");
-    command->add_flag("--fp16", target.fp16, "Store float32 tensors as halves (ReduceFp32ToFp16)");
+    command->add_option("--host", arguments_.model.host, "By default, the first that reads the model rightly")
+        ->check(CLI::IsMember(
+            {std::string(kArmNn.name), std::string(kOnnxRuntime.name), std::string(kLiteRt.name)}));
+    command->add_flag("--fp16", target.fp16, "Store float32 tensors as halves");
     command->add_flag("--fast-math", target.fast_math, "Permit less exact arithmetic (FastMathEnabled)");
     command->add_option("--tuning-file", target.tuning_file, "Where tuning results are kept");
-    command->add_option("--batch", arguments_.model.batch, "The batch size of a built-in network")
-        ->check(CLI::Range(1, 256));
-    command->add_flag("--infer-shapes", arguments_.model.infer_shapes,
-                      "Work out shapes that a .tflite file leaves open");
+    AddInputOptions(command);
+
+    AddList(command, "--on", target.backends, "Backends in order of preference [GpuAcc,CpuRef]")
+        ->delimiter(',')
+        ->group(kArmNnGroup);
+    command->add_option("--preload", target.preload, "A library that registers a backend when it is loaded")
+        ->group(kArmNnGroup);
+    command
+        ->add_flag("--infer-shapes", arguments_.model.infer_shapes,
+                   "Work out shapes that a .tflite file leaves open")
+        ->group(kArmNnGroup);
     return command;
   }
 
   void AddInputOptions(CLI::App* command) {
-    AddList(command, "-i,--input", arguments_.inputs.files,
-            "[NAME=]FILE for each input: .npy, a picture or raw bytes");
+    command->option_defaults()->group("Inputs");
+    InputOptions& inputs = arguments_.inputs;
+    AddList(command, "-i,--input", inputs.files, "[NAME=]FILE for each input: .npy, a picture or raw bytes");
+    AddList(command, "--shape", inputs.shapes, "Extents for free axes: 1x3x480x640, INPUT=1x128 or AXIS=128");
+    command->add_option("--batch", inputs.batch, "The extent of a free batch, or of a built-in network's")
+        ->check(CLI::Range(1, 256));
     command->add_option("--range", range_, "The input values for black and for white")
         ->expected(2)
         ->allow_extra_args(false);
-    command->add_option("--seed", arguments_.inputs.seed,
-                        "The seed of the noise that stands in for input files");
+    AddList(command, "--mean", inputs.scaling.mean, "R,G,B to subtract, after --range [0 255]")
+        ->delimiter(',');
+    AddList(command, "--std,--deviation", inputs.scaling.deviation, "R,G,B to divide by, after --mean")
+        ->delimiter(',');
+    command->add_flag("--bgr", inputs.scaling.bgr,
+                      "The model's channels, and those of --mean and --std, are B,G,R");
+    command->add_option("--seed", inputs.seed, "The seed of the noise that stands in for input files");
+    command->option_defaults()->group("Options");
   }
 
   void AddTimingOptions(CLI::App* command) {
@@ -103,8 +148,7 @@ class CommandLine {
 
   void AddRun() {
     CLI::App* run = AddModelCommand("run", "Run a model once", Run);
-    AddInputOptions(run);
-    run->add_option("--frame", arguments_.inputs.frame,
+    run->add_option("--frame", frame_,
                     "Raw files are a camera's frames: FORMAT:WIDTHxHEIGHT[:stride=BYTES][:bt709][:full]")
         ->needs("--input");
     run->add_option("-o,--output", arguments_.output_folder, "A folder for the outputs, as output_N.npy");
@@ -113,18 +157,22 @@ class CommandLine {
   }
 
   void AddCheck() {
-    CLI::App* check = AddModelCommand("check", "Compare a model's outputs with CpuRef's", Check);
-    AddInputOptions(check);
+    CLI::App* check =
+        AddModelCommand("check", "Compare a model's outputs with those of its host's CPU", Check);
     AddTolerance(check);
+    check->add_option("--steps", arguments_.steps, "The largest error of a quantized tensor, in its steps")
+        ->check(CLI::Range(0, 65535));
+    AddList(check, "--expected", arguments_.expected,
+            "[NAME=]FILE for each output, .npy or raw, in place of the CPU's");
   }
 
   void AddBench() {
-    CLI::App* bench =
-        AddModelCommand("bench", "Time models; without any, all the built-in ones", Bench, false);
-    AddInputOptions(bench);
+    CLI::App* bench = AddModelCommand("bench", "Time models, beside their host's CPU", Bench, false);
     AddTimingOptions(bench);
     AddTolerance(bench);
-    AddList(bench, "--beside", arguments_.peers, "Also time BACKEND, BACKEND@FOLDER or BACKEND@LIBRARY");
+    AddList(bench, "--beside", arguments_.peers, "Also time BACKEND, BACKEND@FOLDER or BACKEND@LIBRARY")
+        ->group(kArmNnGroup);
+    bench->add_flag("!--no-cpu", arguments_.times_cpu, "Do not time the CPU");
     bench->add_option("--markdown", arguments_.markdown, "Write the table to this file");
     bench->add_option("--chart", arguments_.chart, "Write an SVG chart to this file");
     bench->add_flag("--profile", arguments_.target.profile, "Time each kernel");
@@ -145,9 +193,10 @@ class CommandLine {
         ->check(CLI::Range(1, 3));
   }
 
-  CLI::App app_{"Runs, checks, times and explains models on the clfuse backend of Arm NN.", "clfuse"};
+  CLI::App app_{"Runs, checks, times and explains models on a GPU, through OpenCL.", "clfuse"};
   Arguments arguments_;
   std::string device_;
+  std::string frame_;
   std::vector<double> range_;
   Command chosen_ = nullptr;
 };

@@ -17,7 +17,8 @@ endfunction()
 
 # The other hosts are off only because they may fetch headers. scripts/lint sees that no include needs Arm NN.
 targets_of(${SOURCE} -DCMAKE_DISABLE_FIND_PACKAGE_ArmNN=ON -DCLFUSE_BUILD_ONNXRUNTIME=OFF -DCLFUSE_BUILD_LITERT=OFF)
-expect(session_tests "clfuse_(plugin|harness|tools|memory_armnn)")
+expect(session_tests "clfuse_(plugin|harness|memory_armnn)")
+expect(clfuse_tools camera_faces)
 
 targets_of(${CMAKE_CURRENT_LIST_DIR}/application -DURL=unused -DTAG=unused -DFETCHCONTENT_SOURCE_DIR_CLFUSE=${SOURCE}
            -DArmNN_ROOT=${ARMNN})

@@ -21,6 +21,15 @@ if(NOT preload)
   message(FATAL_ERROR "The library for LD_PRELOAD is not in ${prefix}")
 endif()
 
+# The other hosts' libraries are found without Arm NN.
+if(HOSTS)
+  run(${CMAKE_COMMAND} -G Ninja -S ${CMAKE_CURRENT_LIST_DIR}/other_hosts -B ${WORK}/other_hosts
+      -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_DISABLE_FIND_PACKAGE_ArmNN=ON)
+  run(${CMAKE_COMMAND} --build ${WORK}/other_hosts)
+  run(${WORK}/other_hosts/other_hosts)
+  expect_plugins_in_prefix()
+endif()
+
 run(${prefix}/bin/clfuse devices)
 expect_plugins_in_prefix()
 

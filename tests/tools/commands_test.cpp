@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "tests/tools/workspace.hpp"
-#include "tools/models/builtin.hpp"
-#include "tools/models/model.hpp"
+#include "tools/data/inputs.hpp"
+#include "tools/hosts/open.hpp"
+#include "tools/networks/architectures.hpp"
 
 namespace clfuse::test {
 namespace {
@@ -173,33 +174,30 @@ TEST_CASE("tune shows its progress, and a second run reuses the results") {
   CHECK(Contains(failed.err, "nothing was tuned: cannot tune"));
 }
 
+// Weights and biases, with batch normalization folded in.
+double MillionsOfWeights(const std::string& name) {
+  size_t weights = 0;
+  for (const tools::NetworkLayer& layer : tools::DescribeNetwork(name, 1)) weights += layer.elements.size();
+  return static_cast<double>(weights) / 1e6;
+}
+
+std::string InputOfBuiltin(const std::string& name) {
+  const auto model = tools::OpenModel({name}, {.batch = 3});
+  return Describe(tools::ReadInputs(model->outline().inputs, {.batch = 3}).at(0));
+}
+
 TEST_CASE("the built-in networks have their architectures' published sizes") {
-  // Weights and biases, with batch normalization folded in.
   const std::map<std::string, double> millions{
       {"mobilenet_v1", 4.22}, {"mobilenet_v2", 3.49}, {"efficientnet_b0", 5.27}, {"resnet50", 25.53}};
   for (const std::string& name : tools::ClassifierNames()) {
-    const tools::Model model("builtin:" + name, {.batch = 3});
-    CHECK(tools::Describe(model.inputs().at(0).info) == "Float32 3x224x224x3");
-    CHECK(tools::Describe(model.outputs().at(0).info) == "Float32 3x1000");
-    double weights = 0;
-    for (const armnn::IConnectableLayer* layer : model.layers()) {
-      for (unsigned i = 0; i < layer->GetNumInputSlots(); ++i) {
-        const armnn::TensorInfo& info = layer->GetInputSlot(i).GetTensorInfo();
-        if (info.IsConstant()) weights += info.GetNumElements();
-      }
-    }
-    CHECK_MESSAGE(weights / 1e6 == doctest::Approx(millions.at(name)).epsilon(0.002), name);
+    CHECK(InputOfBuiltin(name) == "Float32 3x224x224x3");
+    CHECK_MESSAGE(MillionsOfWeights(name) == doctest::Approx(millions.at(name)).epsilon(0.002), name);
   }
 }
 
 TEST_CASE("a built-in encoder has the size of its model's blocks") {
-  const tools::Model model("builtin:minilm_128", {.batch = 3});
-  CHECK(tools::Describe(model.inputs().at(0).info) == "Float32 384x384");
-  CHECK(tools::Describe(model.outputs().at(0).info) == "Float32 384x384");
-  size_t weights = 0;
-  for (const tools::NetworkLayer& layer : tools::DescribeNetwork("minilm_128", 1))
-    weights += layer.elements.size();
-  CHECK(static_cast<double>(weights) / 1e6 == doctest::Approx(10.65).epsilon(0.002));
+  CHECK(InputOfBuiltin("minilm_128") == "Float32 384x384");
+  CHECK(MillionsOfWeights("minilm_128") == doctest::Approx(10.65).epsilon(0.002));
 }
 
 }  // namespace

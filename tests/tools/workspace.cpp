@@ -1,5 +1,6 @@
 #include "tests/tools/workspace.hpp"
 
+#include <arpa/inet.h>
 #include <doctest/doctest.h>
 #include <flatbuffers/flatbuffers.h>
 #include <fmt/core.h>
@@ -66,6 +67,24 @@ std::string JpegFile(int width, int height, const std::vector<uint8_t>& grey) {
   std::string file;
   stbi_write_jpg_to_func(append, &file, width, height, 1, grey.data(), 95);
   return file;
+}
+
+std::string GreyPngFile(uint32_t width, char bits, const std::string& row, const std::string& exif) {
+  const auto number = [](size_t value) { return BytesOf<uint32_t>({htonl(static_cast<uint32_t>(value))}); };
+  // The decoder reads no checksum.
+  const auto chunk = [&](const char* type, const std::string& data) {
+    return number(data.size()) + type + data + number(0);
+  };
+  const auto size = static_cast<uint16_t>(row.size());
+  const std::string stored =
+      "\x78\1\1" + BytesOf<uint16_t>({size, static_cast<uint16_t>(~size)}) + row + number(0);
+  return "\x89PNG\r\n\x1A\n" + chunk("IHDR", number(width) + number(1) + bits + number(0)) +
+         (exif.empty() ? "" : chunk("eXIf", exif)) + chunk("IDAT", stored) + chunk("IEND", "");
+}
+
+std::string ExifData(char orientation) {
+  using namespace std::string_literals;
+  return "MM\0*\0\0\0\x08\0\1\x01\x12\0\3\0\0\0\1\0"s + orientation + std::string(6, '\0');
 }
 
 std::string ReluTfLiteFile() {

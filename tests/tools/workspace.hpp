@@ -51,6 +51,12 @@ std::string NpyFile(const std::string& dtype, const std::string& shape, const st
 
 std::string JpegFile(int width, int height, const std::vector<uint8_t>& grey);
 
+// One row, which starts with its filter's byte. `exif` may be empty.
+std::string GreyPngFile(uint32_t width, char bits, const std::string& row, const std::string& exif = "");
+
+// 26 bytes that hold only an orientation.
+std::string ExifData(char orientation);
+
 // A .tflite file that computes relu(x) for a 1x4 float32 "x".
 std::string ReluTfLiteFile();
 

@@ -1,19 +1,26 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "support/error.hpp"
+#include "tools/commands/judge.hpp"
 #include "tools/commands/profile.hpp"
 #include "tools/commands/result.hpp"
-#include "tools/models/builtin.hpp"
+#include "tools/hosts/armnn/host.hpp"
+#include "tools/networks/architectures.hpp"
 #include "tools/output/chart.hpp"
 #include "tools/output/text.hpp"
 
 namespace clfuse::tools {
 namespace {
 
-std::string LabelOf(const Target& target) {
-  if (target.IsOurs()) return "clfuse";
+// Two right backends round a near-tie differently, and later layers spread that. This only tells that a peer
+// computes the same model; `check` judges.
+constexpr double kQuantizedPeerTolerance = 0.15;
+
+std::string LabelOf(const Model& model, const Target& target) {
+  if (model.RunsOnClfuse(target)) return "clfuse";
   if (target.preload.empty()) return target.backends.front();
   return fmt::format("{} ({})", target.backends.front(),
                      std::filesystem::path(target.preload).filename().string());
@@ -22,10 +29,10 @@ std::string LabelOf(const Target& target) {
 // BACKEND, BACKEND@FOLDER or BACKEND@LIBRARY. A peer gets no fallback, so that its time is its own.
 Target ParsePeer(const std::string& text, const Target& ours) {
   const size_t at = text.find('@');
-  Target peer{.backends = {text.substr(0, at)},
-              .folder = ours.Folder(),
-              .fp16 = ours.fp16,
-              .fast_math = ours.fast_math};
+  Target peer{.fp16 = ours.fp16,
+              .fast_math = ours.fast_math,
+              .backends = {text.substr(0, at)},
+              .folder = BackendFolder(ours)};
   if (at == std::string::npos) return peer;
   const std::string path = text.substr(at + 1);
   if (!std::filesystem::exists(path)) Fail("--beside {}: there is no folder or library {}", text, path);
@@ -36,11 +43,12 @@ Target ParsePeer(const std::string& text, const Target& ours) {
 // Measures every model on one backend after another, and compares each backend's outputs with the first's.
 class Benchmark {
  public:
-  explicit Benchmark(const Arguments& arguments) : arguments_(arguments), sources_(arguments.models) {
-    if (sources_.empty()) {
-      for (const std::string& name : ClassifierNames())
-        sources_.push_back(std::string(kBuiltinPrefix) + name);
-    }
+  explicit Benchmark(const Arguments& arguments) : arguments_(arguments) {
+    for (const std::string& argument : arguments.models)
+      std::ranges::move(FindModels(argument), std::back_inserter(sources_));
+    if (!sources_.empty()) return;
+    if (ArmNnVersion().empty()) Fail("name a model to time: an .onnx, .tflite or .task file");
+    for (const std::string& name : ClassifierNames()) sources_.push_back({name});
   }
 
   // Returns a row for each model and backend, model by model.
@@ -57,31 +65,54 @@ class Benchmark {
 
  private:
   Json RunOne(size_t index, const Target& target) {
-    const Model model(sources_[index], arguments_.model);
-    Session session(model, ReadInputs(model.inputs(), arguments_.inputs), target);
-    const Timing timing = Measure(session, arguments_.runs, arguments_.seconds);
-    Json row{
-        {"model", model.name()},        {"backend", LabelOf(target)},  {"device", session.Device()},
-        {"load_ms", session.load_ms()}, {"first_ms", timing.first_ms}, {"median_ms", timing.median_ms},
-        {"p95_ms", timing.p95_ms},      {"runs", timing.runs},         {"declined", DeclinedLayers(session)}};
-    if (target.IsOurs()) {
-      for (const char* field : {"launches", "arena_bytes"}) row[field] = session.report()[field];
-    }
-    if (target.profile) {
-      if (!target.IsOurs()) Fail("--profile needs the clfuse plugin");
-      session.Unload();
-      row["kernels"] = KernelProfile(session.report());
+    const std::unique_ptr<Model> model = OpenModel(sources_[index], arguments_.model);
+    const std::vector<Tensor> inputs = ReadInputs(model->outline().inputs, arguments_.inputs);
+    std::optional<Session> session(std::in_place, *model, inputs, target);
+    const Timing timing = Measure(*session, arguments_.runs, arguments_.seconds);
+    std::vector<Tensor> outputs = session->Outputs();
+    Json row{{"model", model->name()},
+             {"host", model->host().name},
+             {"backend", LabelOf(*model, target)},
+             {"device", session->Device()},
+             {"inputs", DescribeInputs(inputs)},
+             {"load_ms", session->load_ms()},
+             {"first_ms", timing.first_ms},
+             {"median_ms", timing.median_ms},
+             {"p95_ms", timing.p95_ms},
+             {"runs", timing.runs},
+             {"declined", DeclinedLayers(*session)}};
+    if (model->RunsOnClfuse(target)) {
+      session->Unload();
+      const Json report = session->report();
+      session.reset();
+      for (const char* field : {"launches", "arena_bytes"}) row[field] = report[field];
+      if (target.profile) row["kernels"] = KernelProfile(report);
+      if (WantsCpuTime(model->host(), report)) {
+        row["cpu"] = model->host().cpu;
+        row["cpu_ms"] = MeasureCpu(*model, inputs, target, arguments_.runs, arguments_.seconds);
+      }
+    } else if (target.profile) {
+      Fail("--profile needs the clfuse plugin");
     }
 
     if (index == baselines_.size()) {
-      baselines_.push_back({timing.median_ms, session.outputs()});
+      baselines_.push_back({timing.median_ms, std::move(outputs)});
       return row;
     }
-    const double error = LargestError(baselines_[index].outputs, session.outputs());
+    const double error = LargestError(baselines_[index].outputs, outputs);
+    const bool is_quantized = !QuantizedTensors(model->outline()).empty();
     row["time_ratio"] = timing.median_ms / baselines_[index].median_ms;
     row["relative_error"] = error;
-    row["matches"] = error <= arguments_.tolerance.value_or(DefaultTolerance(model, target));
+    row["matches"] = error <= arguments_.tolerance.value_or(is_quantized ? kQuantizedPeerTolerance
+                                                                         : FloatTolerance(*model, target));
     return row;
+  }
+
+  bool WantsCpuTime(const Host& host, const Json& report) const {
+    double flops = 0;
+    for (const Json& launch : LaunchesOf(report)) flops += launch.value("flops", 0.0);
+    return arguments_.times_cpu && arguments_.peers.empty() &&
+           flops / host.cpu_flops_per_second <= arguments_.seconds;
   }
 
   struct Baseline {
@@ -90,7 +121,7 @@ class Benchmark {
   };
 
   const Arguments& arguments_;
-  std::vector<std::string> sources_;
+  std::vector<Source> sources_;
   std::vector<Baseline> baselines_;
 };
 
@@ -98,6 +129,8 @@ Table TableOfTimes(const Json& rows, bool has_peers) {
   std::vector<std::string> headings{"Model",      "Backend", ">Load ms", ">First ms",
                                     ">Median ms", ">p95 ms", ">Runs",    ">Launches"};
   if (has_peers) headings.insert(headings.end(), {">Time ratio", ">Distance"});
+  if (std::any_of(rows.begin(), rows.end(), [](const Json& row) { return row.contains("cpu_ms"); }))
+    headings.insert(headings.end(), {">CPU ms", ">Speed-up"});
   Table table(headings);
   for (const Json& row : rows) {
     std::vector<std::string> cells{row["model"], row["backend"]};
@@ -109,6 +142,10 @@ Table TableOfTimes(const Json& rows, bool has_peers) {
       cells.push_back(FormatNumber(row["time_ratio"]));
       cells.push_back(
           fmt::format("{:.2g}{}", row.value("relative_error", 0.0), row["matches"] ? "" : " MISMATCH"));
+    }
+    if (row.contains("cpu_ms")) {
+      cells.push_back(FormatNumber(row["cpu_ms"]));
+      cells.push_back(FormatNumber(row.value("cpu_ms", 0.0) / row.value("median_ms", 0.0)));
     }
     table.Add(cells);
   }
@@ -122,6 +159,11 @@ int Bench(const Arguments& arguments) {
 
   const Target& target = arguments.target;
   std::string title = rows[0]["device"];
+  std::set<std::string> cpus;
+  for (const Json& row : rows) {
+    if (row.contains("cpu") && cpus.insert(row["cpu"]).second)
+      title += (cpus.size() == 1 ? " beside " : " and ") + row.value("cpu", "");
+  }
   if (arguments.model.batch != 1) title += fmt::format(", batch {}", arguments.model.batch);
   if (target.fp16) title += ", fp16";
   if (target.fast_math) title += ", fast math";
@@ -135,10 +177,11 @@ int Bench(const Arguments& arguments) {
     if (row.contains("kernels"))
       text += "\n" + Printable(row.value("model", "")) + "\n" + DescribeProfile(row["kernels"]);
     bars.push_back({row["model"], row["backend"], row["median_ms"]});
+    if (row.contains("cpu")) bars.push_back({row["model"], row["cpu"], row["cpu_ms"]});
   }
   if (!arguments.markdown.empty())
     WriteFile(arguments.markdown, EscapeMarkup(title) + "\n\n" + table.Markdown());
-  if (!arguments.chart.empty()) WriteFile(arguments.chart, BarChart(title, bars, 1 + arguments.peers.size()));
+  if (!arguments.chart.empty()) WriteFile(arguments.chart, BarChart(title, bars));
   if (!arguments.trace.empty()) WriteFile(arguments.trace, DumpJson(PerfettoTrace(rows)));
 
   PrintResult(arguments,

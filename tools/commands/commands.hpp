@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "tools/data/inputs.hpp"
-#include "tools/models/model.hpp"
-#include "tools/target.hpp"
+#include "tools/hosts/open.hpp"
 
 namespace clfuse::tools {
 
@@ -23,9 +22,12 @@ struct Arguments {
   size_t top = 5;
 
   std::optional<double> tolerance;
+  std::optional<int> steps;
+  std::vector<std::string> expected;
 
   size_t runs = 200;
   double seconds = 10;
+  bool times_cpu = true;
   std::vector<std::string> peers;
   std::string markdown;
   std::string chart;

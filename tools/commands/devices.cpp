@@ -1,12 +1,11 @@
 #include <fmt/core.h>
 
-#include <armnn/BackendRegistry.hpp>
-#include <armnn/Version.hpp>
-
 #include "memory/route.hpp"
 #include "runtime/device_list.hpp"
 #include "support/options.hpp"
 #include "tools/commands/result.hpp"
+#include "tools/hosts/armnn/host.hpp"
+#include "tools/hosts/python/host.hpp"
 #include "tools/output/text.hpp"
 
 namespace clfuse::tools {
@@ -56,13 +55,22 @@ std::string ListOfDevices(const Json& result) {
   return text;
 }
 
+// One that is missing is no fault of the set-up, since nobody needs all hosts.
+Json DescribePythonHost(const Host& host) try {
+  return {{"name", host.name}, {"version", VersionInPython(host)}, {"problem", nullptr}};
+} catch (const Error& error) {
+  return {{"name", host.name}, {"version", nullptr}, {"problem", error.what()}};
+}
+
 }  // namespace
 
 int Devices(const Arguments& arguments) {
+  const bool has_armnn = !ArmNnVersion().empty();
   Json result{{"devices", Json::array()},
               {"selected", nullptr},
-              {"armnn", ARMNN_VERSION},
-              {"backend_folder", arguments.target.Folder()},
+              {"armnn", has_armnn ? Json(ArmNnVersion()) : Json()},
+              {"backend_folder", has_armnn ? Json(BackendFolder(arguments.target)) : Json()},
+              {"hosts", Json::array()},
               {"problem", nullptr}};
   try {
     Options options;
@@ -70,12 +78,7 @@ int Devices(const Arguments& arguments) {
     const std::vector<DeviceInfo> devices = ListDevices(options);
     for (const DeviceInfo& device : devices) result["devices"].push_back(DescribeDevice(device));
     result["selected"] = SelectDevice(devices, options.device).index;
-    if (armnn::BackendRegistryInstance().IsBackendRegistered("GpuAcc"))
-      Fail(
-          "this Arm NN has its own GpuAcc, and skips clfuse's. Use the backend ClFuse, or see "
-          "docs/migration.md");
-    CreateRuntime(arguments.target);
-    if (!arguments.target.IsOurs()) Fail("the GpuAcc in {} is not clfuse's", arguments.target.Folder());
+    if (has_armnn) RequireArmNnPlugin(arguments.target);
   } catch (const NoDevice& error) {
     constexpr const char* kSteps[] = {"loader", "driver", "device", "selection"};
     result["problem"] = {{"step", kSteps[static_cast<size_t>(error.BrokenStep())]},
@@ -84,13 +87,23 @@ int Devices(const Arguments& arguments) {
     result["problem"] = {{"step", "plugin"}, {"message", error.what()}};
   }
 
-  const Json& problem = result["problem"];
-  const std::string verdict =
-      problem.is_null()
-          ? fmt::format("Arm NN (library {}) loads the plugin from {}", ARMNN_VERSION,
-                        arguments.target.Folder())
-          : fmt::format("Problem with the {}: {}", problem.value("step", ""), problem.value("message", ""));
-  PrintResult(arguments, result, ListOfDevices(result) + Printable(verdict) + "\n");
+  const Json problem = result["problem"];
+  std::string text = ListOfDevices(result);
+  const auto add_line = [&](const std::string& line) { text += Printable(line) + "\n"; };
+  if (problem.is_null()) {
+    for (const Host* host : {&kOnnxRuntime, &kLiteRt}) {
+      const Json& found = result["hosts"].emplace_back(DescribePythonHost(*host));
+      add_line(found["problem"].is_null()
+                   ? fmt::format("{} {} is installed", host->title, found.value("version", ""))
+                   : found.value("problem", ""));
+    }
+    if (has_armnn)
+      add_line(fmt::format("Arm NN (library {}) loads the plugin from {}", ArmNnVersion(),
+                           BackendFolder(arguments.target)));
+  } else {
+    add_line(fmt::format("Problem with the {}: {}", problem.value("step", ""), problem.value("message", "")));
+  }
+  PrintResult(arguments, result, text);
   return problem.is_null() ? 0 : 1;
 }
 

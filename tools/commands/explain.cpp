@@ -12,26 +12,26 @@ namespace clfuse::tools {
 namespace {
 
 // Gives each launch, as "after", the earlier launches that hold the producers of its layers.
-void LinkLaunches(const Model& model, Json& launches) {
+void LinkLaunches(const std::vector<ModelLayer>& layers, Json& launches) {
   std::map<std::string, std::set<size_t>> holders;
   for (size_t i = 0; i < launches.size(); ++i) {
     for (const Json& name : launches[i]["layers"]) holders[name].insert(i);
   }
   // The launches that yield a layer's value. A layer that is in none passes on those of its inputs.
-  std::map<const armnn::IConnectableLayer*, std::set<size_t>> sources;
+  std::vector<std::set<size_t>> sources;
   std::vector<std::set<size_t>> after(launches.size());
-  for (const armnn::IConnectableLayer* layer : model.layers()) {
+  for (const ModelLayer& layer : layers) {
     const auto inputs_of = [&](size_t launch) {
       std::set<size_t> found;
-      for (unsigned i = 0; i < layer->GetNumInputSlots(); ++i) {
-        const std::set<size_t>& producers = sources[&ProducerOf(*layer, i)];
+      for (const InnerTensor& read : layer.reads) {
+        const std::set<size_t>& producers = sources[read.layer];
         if (!producers.contains(launch)) found.insert(producers.begin(), producers.lower_bound(launch));
       }
       return found;
     };
-    const std::set<size_t>& own = holders[layer->GetName()];
+    const std::set<size_t>& own = holders[layer.name];
     for (const size_t launch : own) after[launch].merge(inputs_of(launch));
-    sources[layer] = own.empty() ? inputs_of(SIZE_MAX) : own;
+    sources.push_back(own.empty() ? inputs_of(SIZE_MAX) : own);
   }
   for (size_t i = 0; i < launches.size(); ++i) launches[i]["after"] = after[i];
 }
@@ -46,39 +46,42 @@ void DumpSources(const Json& report, const std::filesystem::path& folder) {
   }
 }
 
-}  // namespace
-
-int Explain(const Arguments& arguments) {
-  const Model model(arguments.models.front(), arguments.model);
-  if (!arguments.target.IsOurs()) Fail("only the clfuse plugin can explain itself");
-  const Session session(model, ReadInputs(model.inputs(), {}), arguments.target);
+Finding ExplainModel(Model& model, const Arguments& arguments) {
+  if (!model.RunsOnClfuse(arguments.target)) Fail("only the clfuse plugin can explain itself");
+  const std::vector<ModelLayer>& layers = model.outline().layers;
+  const std::vector<Tensor> inputs = ReadInputs(model.outline().inputs, arguments.inputs);
+  Session session(model, inputs, arguments.target);
+  session.FinishCompiling();
   const Json& report = session.report();
 
-  Json result{{"model", model.name()}, {"device", session.Device()}, {"layers", model.layers().size()}};
+  Json result{{"device", session.Device()}, {"layers", layers.size()}, {"inputs", DescribeInputs(inputs)}};
   for (const char* field :
        {"launches", "arena_bytes", "arena_lower_bound_bytes", "weight_bytes", "declined"}) {
     result[field] = report[field];
   }
   result["kernels"] = LaunchesOf(report);
-  LinkLaunches(model, result["kernels"]);
+  LinkLaunches(layers, result["kernels"]);
 
-  Table table({">#", "Kernel", ">Groups", "Schedule", "Layers"});
+  Table table({">#", "Kernel", ">Groups", "Schedule", "Result", "Layers"});
   for (size_t i = 0; i < result["kernels"].size(); ++i) {
     const Json& launch = result["kernels"][i];
     table.Add({std::to_string(i), launch["kernel"],
                launch["groups"].dump() + "x" + launch["group_size"].dump(), launch["schedule"],
-               DescribeLayers(launch, SIZE_MAX)});
+               DescribeResults(launch), DescribeLayers(launch, SIZE_MAX)});
   }
-  const std::string summary = fmt::format(
-      "{} layers in {} launches on {}. Weights {}, arena {} (lower bound {}).", model.layers().size(),
-      result["kernels"].size(), session.Device(), FormatBytes(report["weight_bytes"]),
-      FormatBytes(report["arena_bytes"]), FormatBytes(report["arena_lower_bound_bytes"]));
+  const std::string summary =
+      fmt::format("{} layers in {} launches on {}. Weights {}, arena {} (lower bound {}).", layers.size(),
+                  result["kernels"].size(), session.Device(), FormatBytes(report["weight_bytes"]),
+                  FormatBytes(report["arena_bytes"]), FormatBytes(report["arena_lower_bound_bytes"]));
 
   if (!arguments.source_folder.empty()) DumpSources(report, arguments.source_folder);
-  if (!arguments.html.empty()) WriteFile(arguments.html, ExplanationPage(result, report, summary));
-  PrintResult(arguments, result,
-              table.Text() + DescribeDeclined(report["declined"]) + Printable(summary) + "\n");
-  return 0;
+  if (!arguments.html.empty())
+    WriteFile(arguments.html, ExplanationPage(model.name(), inputs, result, report, summary));
+  return {result, table.Text() + DescribeDeclined(report["declined"]) + Printable(summary) + "\n"};
 }
+
+}  // namespace
+
+int Explain(const Arguments& arguments) { return ForEachModel(arguments, ExplainModel); }
 
 }  // namespace clfuse::tools

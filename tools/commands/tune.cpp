@@ -7,20 +7,23 @@
 #include "tools/output/text.hpp"
 
 namespace clfuse::tools {
+namespace {
 
-int Tune(const Arguments& arguments) {
-  const Model model(arguments.models.front(), arguments.model);
-  const std::vector<Tensor> inputs = ReadInputs(model.inputs(), arguments.inputs);
-  if (!arguments.target.IsOurs()) Fail("only the clfuse plugin can be tuned");
-
-  // The environment would overrule the empty file that gives the untuned time.
-  Target tuned = arguments.target;
-  tuned.tuning_level = arguments.tuning_level;
-  if (const char* file = std::getenv("CLFUSE_TUNING_FILE"); file != nullptr && tuned.tuning_file.empty()) {
-    tuned.tuning_file = file;
-  }
+// They would overrule what each load is to use.
+std::string TakeTuningVariables() {
+  const char* variable = std::getenv("CLFUSE_TUNING_FILE");
+  std::string file = variable != nullptr ? variable : "";
   unsetenv("CLFUSE_TUNING_FILE");
   unsetenv("CLFUSE_TUNING_LEVEL");
+  return file;
+}
+
+Finding TuneModel(Model& model, const Arguments& arguments) {
+  const std::vector<Tensor> inputs = ReadInputs(model.outline().inputs, arguments.inputs);
+  if (!model.RunsOnClfuse(arguments.target)) Fail("only the clfuse plugin can be tuned");
+
+  Target tuned = arguments.target;
+  tuned.tuning_level = arguments.tuning_level;
 
   // That this file is missing is no news. Later, the tuner logs each kernel that it finishes.
   const bool sets_log_level = std::getenv("CLFUSE_LOG_LEVEL") == nullptr;
@@ -35,7 +38,9 @@ int Tune(const Arguments& arguments) {
 
   if (sets_log_level) setenv("CLFUSE_LOG_LEVEL", "info", 1);
   Session session(model, inputs, tuned);
-  const Json& report = session.report();
+  session.FinishCompiling();
+  if (sets_log_level) unsetenv("CLFUSE_LOG_LEVEL");
+  const Json report = session.report();
   const std::vector<std::string> failures = report.value("tuning_failures", Json::array());
   if (report["tuned_now"] == 0 && !failures.empty()) Fail("nothing was tuned: {}", failures.front());
   const double after_ms = Measure(session, arguments.runs, arguments.seconds).median_ms;
@@ -51,18 +56,24 @@ int Tune(const Arguments& arguments) {
       report.value("tuned_now", 0), FormatNumber(session.load_ms() / 1000), Printable(session.Device()),
       std::ssize(report["tuning"]) - report.value("tuned_now", 0), FormatNumber(before_ms),
       FormatNumber(after_ms), before_ms / after_ms);
-  PrintResult(arguments,
-              {{"model", model.name()},
-               {"device", session.Device()},
-               {"level", tuned.tuning_level},
-               {"untuned_ms", before_ms},
-               {"tuned_ms", after_ms},
-               {"gain", before_ms / after_ms},
-               {"tuned_now", report["tuned_now"]},
-               {"failures", failures},
-               {"kernels", report["tuning"]}},
-              table.Text() + summary);
-  return 0;
+  return {{{"device", session.Device()},
+           {"level", tuned.tuning_level},
+           {"untuned_ms", before_ms},
+           {"tuned_ms", after_ms},
+           {"gain", before_ms / after_ms},
+           {"tuned_now", report["tuned_now"]},
+           {"failures", failures},
+           {"kernels", report["tuning"]}},
+          table.Text() + summary};
+}
+
+}  // namespace
+
+int Tune(const Arguments& arguments) {
+  Arguments settled = arguments;
+  const std::string file = TakeTuningVariables();
+  if (settled.target.tuning_file.empty()) settled.target.tuning_file = file;
+  return ForEachModel(settled, TuneModel);
 }
 
 }  // namespace clfuse::tools

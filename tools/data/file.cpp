@@ -11,15 +11,28 @@
 #include "support/text.hpp"
 
 namespace clfuse::tools {
+namespace {
 
-std::string ReadFile(const std::filesystem::path& path) {
+std::ifstream OpenToRead(const std::filesystem::path& path) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) Fail("cannot read {}: it is a folder", path.string());
-  const std::ifstream file(path, std::ios::binary);
+  std::ifstream file(path, std::ios::binary);
   if (!file) Fail("cannot read {}: {}", path.string(), std::strerror(errno));
+  return file;
+}
+
+}  // namespace
+
+std::string ReadFile(const std::filesystem::path& path) {
   std::ostringstream content;
-  content << file.rdbuf();
+  content << OpenToRead(path).rdbuf();
   return std::move(content).str();
+}
+
+std::string ReadHead(const std::filesystem::path& path, size_t bytes) {
+  std::string head(bytes, '\0');
+  head.resize(OpenToRead(path).read(head.data(), std::ssize(head)).gcount());
+  return head;
 }
 
 void WriteFile(const std::filesystem::path& path, std::string_view content) {

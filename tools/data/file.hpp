@@ -6,8 +6,10 @@
 
 namespace clfuse::tools {
 
-// Both throw an Error that names the file and the system's reason. Writing creates the folders on the way.
+// These throw an Error that names the file and the system's reason. Writing creates the folders on the way.
 std::string ReadFile(const std::filesystem::path& path);
+// Up to so many of its first bytes.
+std::string ReadHead(const std::filesystem::path& path, size_t bytes);
 void WriteFile(const std::filesystem::path& path, std::string_view content);
 
 // In lower case, with the dot.

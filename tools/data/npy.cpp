@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <armnnUtils/FloatingPointConverter.hpp>
 #include <bit>
 #include <charconv>
 
@@ -40,15 +39,8 @@ std::vector<size_t> ParseShape(std::string_view field) {
   return shape;
 }
 
-double DecodeElement(uint64_t bits, char kind, size_t width) {
-  const size_t unused = 64 - 8 * width;
-  if (kind == 'i') return static_cast<double>(static_cast<int64_t>(bits << unused) >> unused);
-  if (kind != 'f') return static_cast<double>(bits);
-  if (width == 8) return std::bit_cast<double>(bits);
-  auto single = std::bit_cast<float>(static_cast<uint32_t>(bits));
-  if (width == 2) armnnUtils::FloatingPointConverter::ConvertFloat16To32(&bits, 1, &single);
-  return single;
-}
+// NumPy's letters, in the order of ElementType::Kind. It has no bfloat16.
+constexpr std::string_view kKindLetters = "f?iub";
 
 size_t ColumnMajorIndex(size_t row_major, const std::vector<size_t>& shape) {
   size_t index = 0;
@@ -77,7 +69,8 @@ NumpyArray DecodeNpy(std::string_view file) {
     Fail("its dtype is '{}', and not a float, an integer or a boolean", type);
   }
 
-  NumpyArray array{.shape = ParseShape(HeaderField(header, "shape")), .is_float = kind == 'f'};
+  NumpyArray array{.shape = ParseShape(HeaderField(header, "shape")),
+                   .type = {.kind = static_cast<ElementType::Kind>(kKindLetters.find(kind)), .width = width}};
   double count = 1;  // cannot overflow
   for (const size_t extent : array.shape) count *= static_cast<double>(extent);
   if (count * width != static_cast<double>(data.size())) {
@@ -88,26 +81,23 @@ NumpyArray DecodeNpy(std::string_view file) {
   array.values.resize(data.size() / width);
   for (size_t i = 0; i < array.values.size(); ++i) {
     const size_t at = column_major ? ColumnMajorIndex(i, array.shape) : i;
-    array.values[i] =
-        DecodeElement(ReadUnsigned(data.substr(at * width, width), type[0] == '>'), kind, width);
+    array.values[i] = array.type.Decode(ReadUnsigned(data.substr(at * width, width), type[0] == '>'));
   }
   return array;
 }
 
 std::string EncodeNpy(const Tensor& tensor) {
-  using enum armnn::DataType;
-  const armnn::DataType type = tensor.info.GetDataType();
-  if (tensor.info.IsQuantized() || type == BFloat16) {
-    Tensor real{.name = tensor.name, .info = {tensor.info.GetShape(), Float32}};
+  if (tensor.type.is_quantized || tensor.type.kind == ElementType::Kind::kBrainFloat) {
+    Tensor real{.name = tensor.name, .shape = tensor.shape};
     SetRealValues(real, RealValues(tensor));
     return EncodeNpy(real);
   }
 
   std::string shape;
-  for (const size_t extent : ShapeOf(tensor.info)) shape += fmt::format("{}, ", extent);
-  const char kind = IsFloat(tensor.info) ? 'f' : type == Boolean ? 'b' : 'i';
-  std::string header = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({})}}", kind,
-                                   tensor.bytes.size() / tensor.info.GetNumElements(), shape);
+  for (const size_t extent : tensor.shape) shape += fmt::format("{}, ", extent);
+  std::string header =
+      fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({})}}",
+                  kKindLetters[static_cast<size_t>(tensor.type.kind)], tensor.type.width, shape);
   constexpr size_t kHeaderStart = 10;
   header.resize(RoundUp(kHeaderStart + header.size() + 1, 64) - kHeaderStart, ' ');
   header.back() = '\n';

@@ -9,8 +9,8 @@
 namespace clfuse::tools {
 
 struct NumpyArray {
-  std::vector<size_t> shape;
-  bool is_float = false;
+  Shape shape;
+  ElementType type;            // only its kind and width
   std::vector<double> values;  // row-major, whatever the file's order
 };
 

@@ -10,10 +10,12 @@
 
 #include "examples/camera/faces.hpp"
 #include "support/error.hpp"
+#include "tools/commands/judge.hpp"
 #include "tools/data/image.hpp"
 #include "tools/data/inputs.hpp"
+#include "tools/hosts/open.hpp"
+#include "tools/hosts/session.hpp"
 #include "tools/output/text.hpp"
-#include "tools/session.hpp"
 
 namespace clfuse::tools {
 namespace {
@@ -45,36 +47,40 @@ void DrawBox(const Face& face, Image& photo) {
     for (int x = 0; x < photo.width; ++x) {
       const double outside =
           std::max(std::abs(x - face.x) - face.width / 2, std::abs(y - face.y) - face.height / 2);
-      if (std::abs(outside) < half_line) std::ranges::copy(kGreen, &photo.pixels[photo.Index(x, y)]);
+      for (int channel = 0; channel < 3 && std::abs(outside) < half_line; ++channel)
+        photo.pixels[photo.Index(x, y) + channel] = kGreen[channel] * photo.white / UINT8_MAX;
     }
   }
 }
 
-// Runs the model on GpuAcc alone, says how it went, and returns the outputs.
-std::vector<Tensor> Demonstrate(const Model& model, const InputOptions& files) {
+// Runs the model, says how it went, and returns the outputs.
+std::vector<Tensor> Demonstrate(const std::string& argument, const InputOptions& files) {
+  const std::unique_ptr<Model> model = OpenModel(FindModels(argument).front(), {});
   const Target target{.backends = {"GpuAcc"}};
-  const std::vector<Tensor> inputs = ReadInputs(model.inputs(), files);
+  const std::vector<Tensor> inputs = ReadInputs(model->outline().inputs, files);
   std::vector<Tensor> outputs;
   {
-    Session session(model, inputs, target);
+    Session session(*model, inputs, target);
     const Timing timing = Measure(session, 200, 3);
-    outputs = session.outputs();
-    fmt::print("Model     {}\nDevice    {}\nFusion    {} layers in {} kernel launches\n",
-               Printable(model.name()), Printable(session.Device()), model.layers().size(),
-               session.report().value("launches", 0));
+    outputs = session.Outputs();
+    fmt::print("Model     {}, in {}\nDevice    {}\nFusion    {} layers in {} kernel launches\n",
+               Printable(model->name()), model->host().title, Printable(session.Device()),
+               model->outline().layers.size(), session.report().value("launches", 0));
     fmt::print("Latency   {} ms, the median of {} runs, after a load of {} ms\n",
                FormatNumber(timing.median_ms), timing.runs, FormatNumber(session.load_ms()));
   }
-  const double error = LargestError(outputs, ReferenceOutputs(model, inputs, target));
-  fmt::print("Distance  {:.1e} from CpuRef (relative L2)\n", error);
-  if (error > DefaultTolerance(model, target))
-    Fail("the outputs differ from CpuRef's; `clfuse check` finds the layer");
+  const std::string_view cpu = model->host().cpu;
+  fmt::print("CPU       {} ms on {}\n", FormatNumber(MeasureCpu(*model, inputs, target, 200, 1)), cpu);
+  const double error = LargestError(outputs, OutputsOn(*model, inputs, target.Reference()));
+  fmt::print("Distance  {:.1e} from {} (relative L2)\n", error, cpu);
+  if (error > FloatTolerance(*model, target))
+    Fail("the outputs differ from those of {}; `clfuse check` finds the layer", cpu);
   return outputs;
 }
 
 void FindFace(const std::string& model, const std::string& photo_file, const std::string& result_file) {
   Image photo = DecodeImage(ReadFile(photo_file), 3);
-  const Face face = BestFace(Demonstrate(Model(model, {}), {.files = {photo_file}}), photo, photo_file);
+  const Face face = BestFace(Demonstrate(model, {.files = {photo_file}}), photo, photo_file);
   DrawBox(face, photo);
   WriteFile(result_file, EncodePng(photo));
   fmt::print("Face      score {:.2f}, {:.0f}x{:.0f} pixels centred at {:.0f},{:.0f}\nPicture   {}\n",
@@ -89,7 +95,7 @@ int main(int argc, char** argv) {
     if (argc == 4) {
       clfuse::tools::FindFace(argv[1], argv[2], argv[3]);
     } else if (argc == 1) {
-      clfuse::tools::Demonstrate({"builtin:mobilenet_v2", {}}, {});
+      clfuse::tools::Demonstrate("builtin:mobilenet_v2", {});
     } else {
       clfuse::Fail("usage: find_face [MODEL PHOTO RESULT.png]");
     }

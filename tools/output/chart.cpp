@@ -4,19 +4,22 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "tools/output/text.hpp"
 
 namespace clfuse::tools {
 
-std::string BarChart(const std::string& title, const std::vector<Bar>& bars, size_t group_size) {
+std::string BarChart(const std::string& title, const std::vector<Bar>& bars) {
   constexpr int kLeft = 200, kLongest = 420, kRow = 22;
   constexpr const char* kColours[] = {"#1f6feb", "#9aa4af", "#d9a441", "#7fb685"};
 
   std::string body;
   int y = 56;
-  for (size_t first = 0; first < bars.size(); first += group_size, y += 8) {
-    const std::span group = std::span(bars).subspan(first, group_size);
+  for (auto first = bars.begin(); first != bars.end(); y += 8) {
+    const auto end =
+        std::find_if(first, bars.end(), [&](const Bar& bar) { return bar.model != first->model; });
+    const std::span group(std::exchange(first, end), end);
     const double longest = std::ranges::max(group, {}, &Bar::milliseconds).milliseconds;
     body += fmt::format("<text x='16' y='{}' font-weight='bold'>{}</text>\n", y + 15,
                         EscapeMarkup(group[0].model));

@@ -11,8 +11,8 @@ struct Bar {
   double milliseconds = 0;
 };
 
-// An SVG picture of bars that come in groups of `group_size`, one group for each model. Each group has its
+// An SVG picture of bars, in which those of one model follow each other as a group. Each group has its
 // own scale, since models differ far more than backends do.
-std::string BarChart(const std::string& title, const std::vector<Bar>& bars, size_t group_size);
+std::string BarChart(const std::string& title, const std::vector<Bar>& bars);
 
 }  // namespace clfuse::tools

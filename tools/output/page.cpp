@@ -7,6 +7,7 @@
 #include "support/text.hpp"
 #include "tools/commands/result.hpp"
 #include "tools/output/page.css.hpp"
+#include "tools/output/schedule_key.html.hpp"
 #include "tools/output/text.hpp"
 
 namespace clfuse::tools {
@@ -37,16 +38,40 @@ std::string GraphPicture(const Json& launches) {
         "<rect class='launch' width='1000' height='{height}' rx='5'/><rect class='work' y='37' "
         "width='{work:.1f}' height='3'/>"
         "<text x='10' y='16'><tspan font-weight='bold'>{index}</tspan> {layers}</text>"
+        "<text x='990' y='16' text-anchor='end'>{results}</text>"
         "<text class='note' x='10' y='32'>{schedule}</text>"
         "<text class='note' x='990' y='32' text-anchor='end'>{mflop} MFLOP, {bytes}</text></g></a>\n",
         fmt::arg("kernel", Markup(launch["kernel"])), fmt::arg("x", kMargin), fmt::arg("y", y),
         fmt::arg("all", EscapeMarkup(DescribeLayers(launch, SIZE_MAX))), fmt::arg("height", kHeight),
         fmt::arg("work", 1000 * flops / most_flops), fmt::arg("index", i),
-        fmt::arg("layers", EscapeMarkup(DescribeLayers(launch, 120))),
-        fmt::arg("schedule", Markup(launch["schedule"])), fmt::arg("mflop", FormatNumber(flops / 1e6)),
-        fmt::arg("bytes", FormatBytes(launch["bytes"])));
+        fmt::arg("layers", EscapeMarkup(DescribeLayers(launch, 100))),
+        fmt::arg("results", DescribeResults(launch)), fmt::arg("schedule", Markup(launch["schedule"])),
+        fmt::arg("mflop", FormatNumber(flops / 1e6)), fmt::arg("bytes", FormatBytes(launch["bytes"])));
   }
   return fmt::format("<svg viewBox='0 0 1100 {}'>\n{}</svg>\n", launches.size() * kPitch, body);
+}
+
+std::string NameOfTensor(const Json& tensor) {
+  const std::string layer = tensor.value("layer", "");
+  return layer.empty() ? "scratch" : EscapeMarkup(layer);
+}
+
+std::string TypeOfTensor(const Json& tensor) {
+  return fmt::format("{} {}", EscapeMarkup(tensor.value("type", "")),
+                     Describe(tensor.value("shape", Shape())));
+}
+
+std::string ArenaTable(const Json& subgraph, size_t first_launch) {
+  if (subgraph["arena"].empty()) return "";
+  std::string rows = "<tr><th>Result of<th>As stored<th>Size<th>Offset<th>Launches\n";
+  for (const Json& tensor : subgraph["arena"]) {
+    rows += fmt::format("<tr><td>{}<td>{}<td>{}<td>{}<td>{} to {}\n", NameOfTensor(tensor),
+                        TypeOfTensor(tensor), FormatBytes(tensor["bytes"]), tensor["offset"].dump(),
+                        first_launch + tensor["first"].get<size_t>(),
+                        first_launch + tensor["last"].get<size_t>());
+  }
+  return fmt::format("<details><summary>{} tensors</summary><table>\n{}</table></details>\n",
+                     subgraph["arena"].size(), rows);
 }
 
 // Launches go from left to right, and addresses from the bottom up. `first_launch` is the subgraph's first.
@@ -74,24 +99,34 @@ std::string ArenaPicture(const Json& subgraph, size_t first_launch) {
   for (const Json& tensor : subgraph["arena"]) {
     const size_t first = tensor["first"], last = tensor["last"];
     const double offset = tensor["offset"], bytes = tensor["bytes"];
+    const double width = x_of(last + 1) - x_of(first), height = kHeight * bytes / size;
     body += fmt::format(
         "<rect class='tensor' x='{:.1f}' y='{:.1f}' width='{:.1f}' height='{:.1f}' fill='hsl({} 55% 58%)'>"
-        "<title>{}, launches {} to {}</title></rect>\n",
-        x_of(first), y_of(offset + bytes), x_of(last + 1) - x_of(first),
-        std::max(1.0, kHeight * bytes / size), first * 47 % 360, FormatBytes(bytes), first_launch + first,
+        "<title>{}: {}, {}, launches {} to {}</title></rect>\n",
+        x_of(first), y_of(offset + bytes), width, std::max(1.0, height), first * 47 % 360,
+        NameOfTensor(tensor), TypeOfTensor(tensor), FormatBytes(bytes), first_launch + first,
         first_launch + last);
+    if (width < 40 || height < 16) continue;
+    // An inner picture clips the name to its box.
+    body += fmt::format(
+        "<svg x='{:.1f}' y='{:.1f}' width='{:.1f}' height='16' class='name'><text x='3' "
+        "y='12'>{}</text></svg>\n",
+        x_of(first), y_of(offset + bytes), width, NameOfTensor(tensor));
   }
   return fmt::format("<svg viewBox='0 0 1100 335'>\n{}</svg>\n", body);
 }
 
 }  // namespace
 
-std::string ExplanationPage(const Json& explanation, const Json& report, const std::string& summary) {
+std::string ExplanationPage(const std::string& model, const std::vector<Tensor>& inputs,
+                            const Json& explanation, const Json& report, const std::string& summary) {
   std::string page = fmt::format(
       "<!DOCTYPE html>\n<html lang='en'>\n<meta charset='utf-8'>\n<meta name='viewport' "
       "content='width=device-width'>\n"
       "<title>{0}</title>\n<style>\n{1}</style>\n<h1>{0}</h1>\n<p>{2}</p>\n",
-      Markup(explanation["model"]), kPage, EscapeMarkup(summary));
+      EscapeMarkup(model), kPage, EscapeMarkup(summary));
+  for (const Tensor& input : inputs)
+    page += fmt::format("<p>Input <b>{}</b>: {}</p>\n", EscapeMarkup(input.name), Describe(input));
 
   if (!explanation["declined"].empty()) {
     page += "<h2>Declined layers</h2>\n<ul>\n";
@@ -102,19 +137,21 @@ std::string ExplanationPage(const Json& explanation, const Json& report, const s
   }
 
   page +=
-      "<h2>The arena over time</h2>\n<p>Each box is a tensor: the launches that it lives through, and its "
+      "<h2>The arena over time</h2>\n<p>Each box is a tensor, named after the layer that computes it. It "
+      "spans the launches that it lives through, and its "
       "bytes.</p>\n";
   size_t first_launch = 0;
   for (const Json& subgraph : report["subgraphs"]) {
-    page += ArenaPicture(subgraph, first_launch);
+    page += ArenaPicture(subgraph, first_launch) + ArenaTable(subgraph, first_launch);
     first_launch += subgraph["run"].size();
   }
 
   page +=
       "<h2>The fused graph</h2>\n<p>Each box is a launch, and leads to its source. Its bar shows its "
-      "arithmetic.</p>\n";
+      "arithmetic, and on the right are the shapes that it stores.</p>\n";
   page += GraphPicture(explanation["kernels"]);
 
+  page += kScheduleKey;
   page += "<h2>Kernels</h2>\n";
   Json sources = Json::object();
   for (const Json& subgraph : report["subgraphs"]) sources.update(subgraph["kernels"]);

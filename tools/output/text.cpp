@@ -6,7 +6,6 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
-#include <sstream>
 
 namespace clfuse::tools {
 namespace {
@@ -53,17 +52,6 @@ std::string EscapeMarkup(std::string_view text) {
     result += special ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
   }
   return result;
-}
-
-std::string HostMessage(std::string_view message) {
-  std::string text(message);
-  for (size_t start = 0; (start = text.find("at function ")) != std::string::npos;) {
-    text.erase(start, std::min(text.find(']', start), text.size()) - start + 1);
-  }
-  std::istringstream words(text);
-  std::string line;
-  for (std::string word; words >> word;) line += (line.empty() ? "" : " ") + word;
-  return line;
 }
 
 std::string FormatBytes(double bytes) {

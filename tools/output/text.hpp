@@ -12,9 +12,6 @@ std::string Printable(std::string_view text);
 // The same, fit for HTML or SVG text and attributes.
 std::string EscapeMarkup(std::string_view text);
 
-// An Arm NN message on one line, without the place in Arm NN's source.
-std::string HostMessage(std::string_view message);
-
 // "512 B", "1.5 MiB".
 std::string FormatBytes(double bytes);
 

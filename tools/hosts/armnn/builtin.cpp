@@ -1,4 +1,4 @@
-#include "tools/models/builtin.hpp"
+#include "tools/hosts/armnn/builtin.hpp"
 
 #include <algorithm>
 #include <armnn/Descriptors.hpp>

@@ -1,5 +1,3 @@
-#include "tools/data/frame.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -7,7 +5,8 @@
 
 #include "support/error.hpp"
 #include "support/text.hpp"
-#include "tools/session.hpp"
+#include "tools/hosts/armnn/host.hpp"
+#include "tools/hosts/armnn/runtime.hpp"
 
 namespace clfuse::tools {
 namespace {
@@ -21,8 +20,6 @@ unsigned ParseCount(std::string_view text) {
   if (!count) Fail("--frame has '{}' in place of a number", text);
   return *count;
 }
-
-}  // namespace
 
 FrameFormat ParseFrameFormat(std::string_view text) {
   const std::string lower = ToLower(text);
@@ -50,13 +47,19 @@ FrameFormat ParseFrameFormat(std::string_view text) {
   return format;
 }
 
-void ConvertFrame(std::string_view file, const FrameFormat& format, double black, double white,
+}  // namespace
+
+void ConvertFrame(std::string_view file, std::string_view format, const Scaling& scaling,
                   const Target& target, Tensor& input) try {
-  FrameConversion conversion;
-  conversion.deviation.fill(static_cast<float>(255 / (white - black)));
-  conversion.mean.fill(static_cast<float>(-black * 255 / (white - black)));
+  FrameConversion conversion{.bgr = scaling.bgr};
+  for (size_t channel = 0; channel < conversion.mean.size(); ++channel) {
+    const auto [black, white] = scaling.Ends(input, channel, conversion.mean.size());
+    conversion.deviation[channel] = static_cast<float>(255 / (white - black));
+    conversion.mean[channel] = static_cast<float>(-black * 255 / (white - black));
+  }
+  const FrameFormat frame = ParseFrameFormat(format);
   const armnn::IRuntimePtr runtime = CreateRuntime(target);
-  FrameConverter converter(*runtime, format, input.info, conversion,
+  FrameConverter converter(*runtime, frame, PictureInfo(input), conversion,
                            {target.backends.begin(), target.backends.end()});
   // Any other size means that the description is wrong.
   if (file.empty() || file.size() % converter.FrameBytes() != 0)
