@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "layer_support/known_operators.hpp"
 #include "ops/conversion.hpp"
 
 namespace clfuse::lowering {
@@ -117,6 +118,12 @@ std::vector<ir::Tensor> Layer::Lower(armnn::LayerType type) {
     Require(results_[index].id >= 0, "{} is one more than the layer gives", OutputName(index));
   }
   return results_;
+}
+
+std::vector<std::string> KnownOperators() {
+  std::vector<std::string> types;
+  for (const auto& [type, rule] : RulesByType()) types.emplace_back(armnn::GetLayerTypeAsCString(type));
+  return types;
 }
 
 }  // namespace clfuse::lowering

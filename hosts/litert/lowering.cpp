@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "hosts/litert/known_operators.hpp"
 #include "hosts/litert/node.hpp"
 #include "ops/conversion.hpp"
 #include "ops/movement.hpp"
@@ -9,7 +10,7 @@
 namespace clfuse::litert {
 namespace {
 
-Rule RuleFor(const Operator& op) {
+const Rules& AllRules() {
   static const Rules kRules = [] {
     Rules all;
     for (const auto family : {ConversionRules, ElementwiseRules, ImageRules, IndexingRules, MovementRules,
@@ -18,8 +19,12 @@ Rule RuleFor(const Operator& op) {
     }
     return all;
   }();
-  const auto found = kRules.find(op.is_custom ? "custom " + op.name : op.name);
-  Require(found != kRules.end(), "there is no rule for this operator");
+  return kRules;
+}
+
+Rule RuleFor(const Operator& op) {
+  const auto found = AllRules().find(op.is_custom ? "custom " + op.name : op.name);
+  Require(found != AllRules().end(), "there is no rule for this operator");
   return found->second;
 }
 
@@ -131,6 +136,12 @@ ops::Value Lowering::Bind(int tensor, const std::string& name) {
 void Lowering::Write(int tensor, const ops::Value& value) {
   values_.insert_or_assign(tensor, value);
   if (Info(tensor).is_variable) written_variables_.insert(tensor);
+}
+
+std::vector<std::string> KnownOperators() {
+  std::vector<std::string> names{"STABLEHLO_COMPOSITE"};
+  for (const auto& [name, rule] : AllRules()) names.emplace_back(name);
+  return names;
 }
 
 }  // namespace clfuse::litert

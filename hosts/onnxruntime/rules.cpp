@@ -2,6 +2,8 @@
 
 #include <unordered_map>
 
+#include "hosts/onnxruntime/known_operators.hpp"
+
 namespace clfuse::ort {
 namespace {
 
@@ -28,6 +30,12 @@ const Rule& RuleFor(const NodeSpec& node) {
   if (node.version > kNewestOpset)
     Fail<Refusal>("its definition is of opset {}; the newest known is {}", node.version, kNewestOpset);
   return found->second;
+}
+
+std::vector<std::string> KnownOperators() {
+  std::vector<std::string> types;
+  for (const auto& [type, rule] : AllRules()) types.emplace_back(type);
+  return types;
 }
 
 }  // namespace clfuse::ort

@@ -1,4 +1,4 @@
-# cmake -DPAGES=FILE;... -DOUTPUT=FILE -P extract.cmake: writes the pages' C++ blocks as one program.
+# cmake -DPAGES=FILE;... -DOUTPUT=FILE -P extract.cmake: writes the pages' C++ blocks as one program, which runs the README's.
 set(includes "#include \"tests/docs/context.hpp\"\n")
 set(count 0)
 foreach(page IN LISTS PAGES)
@@ -25,10 +25,15 @@ void Block${count}::Run() {
 #line ${line} \"${page}\"
 ${block}}
 ")
+    if(page MATCHES "README.md$")
+      string(APPEND calls "  Block${count}{{*network}}.Run();\n")
+    endif()
   endwhile()
 endforeach()
 
 if(count EQUAL 0)
   message(FATAL_ERROR "No page has a block of C++: ${PAGES}")
 endif()
-file(WRITE ${OUTPUT} "${includes}${functions}int main() {}\n")
+file(WRITE ${OUTPUT} "${includes}${functions}int main() {
+  const armnn::INetworkPtr network = clfuse::test::Rectifier();
+${calls}}\n")

@@ -3,7 +3,7 @@ add_executable(layer_support_tests ${sources})
 set_target_properties(layer_support_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_link_libraries(layer_support_tests PRIVATE clfuse_harness clfuse_layer_support clfuse_runtime)
 add_dependencies(layer_support_tests clfuse_plugin)
-clfuse_embed(layer_support_tests clfuse::docs ${PROJECT_SOURCE_DIR}/docs/layers.md)
+clfuse_embed(layer_support_tests clfuse::docs ${PROJECT_SOURCE_DIR}/docs/armnn.md)
 
 # One test for each doctest suite, so that they run side by side; the last takes whatever the list lacks.
 set(suites convolution elementwise families faults movement random recurrent reduction winograd)
