@@ -5,6 +5,7 @@
 //
 // scripts/demo fetches the model. FORMAT is a code of Video4Linux.
 #include <armnnTfLiteParser/ITfLiteParser.hpp>
+#include <charconv>
 #include <clfuse/camera.hpp>
 #include <cstdio>
 #include <filesystem>
@@ -61,6 +62,13 @@ class Detector {
   clfuse::FrameConverter converter_;
 };
 
+unsigned Count(const std::string& text) {
+  unsigned count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || *end != '\0') throw std::runtime_error("'" + text + "' is not a count");
+  return count;
+}
+
 void Play(Detector& detector, const std::string& path, size_t frames) {
   std::ifstream file(path, std::ios::binary);
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot open " + path);
@@ -77,8 +85,8 @@ int main(int argc, char** argv) try {
   if (argc != 3 && argc != 6 && argc != 7)
     throw std::runtime_error("usage: camera_faces MODEL SOURCE [FORMAT WIDTH HEIGHT [FRAMES]]");
   const std::string source = argv[2], code = argc > 3 ? argv[3] : "YUYV";
-  const unsigned width = argc > 3 ? std::atoi(argv[4]) : 640, height = argc > 3 ? std::atoi(argv[5]) : 480;
-  const size_t frames = argc > 6 ? std::atoi(argv[6]) : SIZE_MAX;
+  const unsigned width = argc > 3 ? Count(argv[4]) : 640, height = argc > 3 ? Count(argv[5]) : 480;
+  const size_t frames = argc > 6 ? Count(argv[6]) : SIZE_MAX;
   if (!std::filesystem::exists(source)) throw std::runtime_error("there is no camera or file " + source);
 
   armnn::IRuntime::CreationOptions options;

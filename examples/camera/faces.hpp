@@ -43,7 +43,7 @@ inline std::vector<Face> DecodeFaces(const std::vector<float>& numbers, const st
                           {centre(cell % grid) + box[0] - box[2] / 2,
                            centre(cell / grid) + box[1] - box[3] / 2, box[2], box[3]}});
   }
-  std::ranges::stable_sort(candidates, std::greater(), &Face::score);
+  std::ranges::sort(candidates, std::greater(), &Face::score);
   for (const Face& face : candidates) {
     const auto hides = [&](const Face& better) { return Overlap(face.box, better.box) > 0.3F; };
     if (std::ranges::none_of(faces, hides)) faces.push_back(face);
