@@ -1,5 +1,6 @@
 #include "tests/layer_support/random_graph.hpp"
 
+#include "compiler/device_rows.hpp"
 #include "tests/layer_support/cases.hpp"
 #include "tests/layer_support/seeds.hpp"
 
@@ -44,7 +45,8 @@ TEST_SUITE("random") {
 TEST_SUITE("families") {
   TEST_CASE("random graphs agree with CpuRef under each family's schedules") {
     unsigned first_seed = 100000;
-    for (const std::string family : {"nvidia", "mali", "adreno", "other"}) {
+    for (const DeviceRow& row : DeviceRows().subspan(1)) {  // The first is the CPU's.
+      const std::string family(row.name);
       INFO("CLFUSE_DEVICE_FAMILY=", family);
       ForRandomGraphs(first_seed, 2, [&](const Network& net) {
         CheckAgainstCpuRef(net, Poisoned({{"CLFUSE_DEVICE_FAMILY", family}}));

@@ -82,7 +82,7 @@ class ReportFile {
               {"passed", false},
               {"host", DescribeHost()},
               {"device", DescribeDevice(device)},
-              {"schedules", NameOf(ProfileAs(device.profile, request.options.device_family).family)},
+              {"schedules", RowOf(ProfileAs(device.profile, request.options.device_family).family).name},
               {"features", Json::object()},
               {"findings", Json::array()}} {
     fmt::print(progress_, "{} ({})\n", OneLine(device.name), OneLine(device.platform));
