@@ -350,7 +350,7 @@ TABLE = {
 def test_operators(family):
     graph = Graph()
     TABLE[family](graph)
-    Pair(graph).check()
+    Pair(graph, options={"cache": False}).check()  # Saving a program makes PoCL compile it again.
 
 
 def test_transposed_convolution_of_mediapipe():
