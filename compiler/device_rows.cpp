@@ -95,7 +95,7 @@ constexpr DeviceRow kIntel{
                .work_per_ns = 7,
                .bytes_per_ns = 50,
                .operand_reuse = 8,
-               .computed_reuse = 8},
+               .computed_reuse = 4},
     .group_sizes = {64, 128, 256},
     .tile_model = TileModel::kSmallCores,
     .vectors_of_sums = 4,
@@ -120,6 +120,7 @@ constexpr DeviceRow kAmd{
     .group_sizes = {256, 128, 64},
     .vectors_of_sums = 8,
     .words_in_flight = 32,
+    .groups_in_local_memory = 4,
     .vectors_to_tile_maps = 512,
 };
 

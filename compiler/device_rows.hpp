@@ -78,6 +78,8 @@ struct DeviceRow {
   int items_to_hide_loads = 256;
   // Whether the driver's compiler can be left to take addresses out of loops, and to order a window's taps.
   bool compiler_optimizes = false;
+  // A tile leaves room in a compute unit's local memory for this many work-groups.
+  int groups_in_local_memory = 1;
   // A kernel begins by fetching each tensor of weights up to this size into the last cache.
   size_t most_prefetched_bytes = 0;
   // Whether local memory is faster than the cache.

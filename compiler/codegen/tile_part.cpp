@@ -65,6 +65,7 @@ class TileGenerator {
     blanks_.Set("ROWS", tile_.rows).Set("VECTORS", tile_.vectors).Set("B_READS", tile_.BReads());
     blanks_.Set("ITEMS_N", tile_.items_n).Set("ITEMS_M", tile_.items_m).Set("SPLIT_K", tile_.split_k);
     blanks_.Set("TILE_M", tile_.TileM()).Set("GROUP_SIZE", tile_.GroupSize());
+    blanks_.Set("ROTATES", writer_.Device().Row().compiler_optimizes ? 0 : 1);
     blanks_.Set("A_LANES", tile_.ALanes()).Set("SUBGROUP_M", tile_.SubgroupM());
 
     // Neighbouring work-items read neighbouring terms of global memory, or share terms in local memory.
@@ -110,7 +111,9 @@ class TileGenerator {
                                 view_.Bind(batch_, row_, 0, k_vector * tile_.width_k + Lane(tile_.width_k)));
     Emitter emitter(writer_, tile_.width_k);
     Emitter preamble(writer_, tile_.width_k);
-    if (Hoists()) emitter.HoistInto(preamble, varying, tile_.rows);
+    // A window has more addresses than there are registers for.
+    if (Hoists() && WorkOf({instruction_.lhs.value}) <= kWindowWork)
+      emitter.HoistInto(preamble, varying, tile_.rows);
     SetRead(emitter, true, lhs);
     blanks_.Set("hoisted_arrays", emitter.Arrays()).Set("hoisted_a", preamble.Text());
   }

@@ -117,7 +117,9 @@ for (int first_key = 0; first_key < $KEYS; first_key += BLOCK) {
     totals[r] *= shrinkages[r];
 #pragma unroll
     for (int j = 0; j < $OWN_KEYS; ++j) {
-      const $QUERIES weight = exp((dots[r][j] - FINITE(peak)) * gain);
+      // Always from the front, so that the array stays in registers even if the loop is not unrolled.
+      const $QUERIES weight = exp((dots[r][0] - FINITE(peak)) * gain);
+      for (int i = 1; i < $OWN_KEYS; ++i) dots[r][i - 1] = dots[r][i];
       weights[VECTOR_OF(r) * (BLOCK + 1) + j * $ITEMS_K + item_k] = weight;
       totals[r] += weight;
     }

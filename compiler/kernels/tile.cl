@@ -11,6 +11,8 @@
 // B_READS         the fragments of the right operand that one step along K needs for each vector
 // A_LANES         the work-items that each bring one left fragment to a step: 4 for mma.sync, else 1
 // SUBGROUP_M      the work-items along M that share one instruction: 8 for mma.sync, else 1
+// ROTATES         whether results are always taken from the front of their array, which then moves up. A compiler
+//                 that declines to unroll a long epilogue would otherwise put the array into memory.
 //: tile
 const int batch = group / ($TILES_N * $TILES_M);
 const int strip = group % ($TILES_N * $TILES_M) / ($STRIP_M * $TILES_N);
@@ -36,6 +38,13 @@ $begin;
 $loop_over_k;
 $end;
 
+#if $ROTATES
+#define TAKE_SUM(name) \
+  const $VECTOR name = sums[0][0]; \
+  for (int i = 1; i < $ROWS * $VECTORS; ++i) sums[(i - 1) % $ROWS][(i - 1) / $ROWS] = sums[i % $ROWS][i / $ROWS]
+#else
+#define TAKE_SUM(name) const $VECTOR name = sums[r][v]
+#endif
 #pragma unroll
 for (int v = 0; v < $VECTORS; ++v) {
 #if $SPLIT_K > 1
@@ -45,7 +54,8 @@ for (int v = 0; v < $VECTORS; ++v) {
   if (v > 0) barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
   for (int r = 0; r < $ROWS; ++r) {
-    partials[((item_m * $ROWS + r) * ($SPLIT_K + 1) + item_k) * $ITEMS_N + item_n] = sums[r][v];
+    TAKE_SUM(partial);
+    partials[((item_m * $ROWS + r) * ($SPLIT_K + 1) + item_k) * $ITEMS_N + item_n] = partial;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -66,13 +76,14 @@ for (int v = 0; v < $VECTORS; ++v) {
   for (int r = 0; r < $ROWS; ++r) {
     const int row = first_row + item_m * $ROWS + r;
     const int column_vector = (tile_n * $VECTORS + v) * $ITEMS_N + item_n;
+    TAKE_SUM(total);
     if (($M % $TILE_M == 0 || row < $M) && ($N_VECTORS % ($VECTORS * $ITEMS_N) == 0 || column_vector < $N_VECTORS)) {
-      const $VECTOR total = sums[r][v];
       $epilogue;
     }
   }
 #endif
 }
+#undef TAKE_SUM
 //: epilogue_by_lanes
 // For rows that are no whole number of vectors long.
 $SCALAR lanes[$WIDTH_N];
@@ -80,7 +91,12 @@ vstore$WIDTH_N(total, 0, lanes);
 #pragma unroll 1
 for (int lane = 0; lane < $WIDTH_N; ++lane) {
   const int column = column_vector * $WIDTH_N + lane;
+#if $ROTATES
+  const $SCALAR sum = lanes[0];
+  for (int i = 1; i < $WIDTH_N; ++i) lanes[i - 1] = lanes[i];
+#else
   const $SCALAR sum = lanes[lane];
+#endif
   if (column < $N) {
     $scalar_epilogue;
   }

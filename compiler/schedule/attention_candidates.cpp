@@ -83,7 +83,7 @@ class AttentionEnumerator {
 
   void AddFma() {
     const bool roomy = context_.device.Row().has_fast_local_memory;
-    const int width = PowerOfTwoUpTo(view_.M(), 4);
+    const int width = PowerOfTwoUpTo(view_.M(), context_.device.Row().words_in_flight > 0 ? 4 : 2);
     const int64_t row_vectors = CeilDiv(view_.M(), width);
     // With few queries, the work-items spread over the keys.
     const int64_t items_wanted = int64_t{context_.device.compute_units} * context_.GroupSizes().front() / 2;

@@ -86,7 +86,8 @@ class TileEnumerator {
   };
 
   void Add(const TileSchedule& tile) {
-    if (static_cast<size_t>(tile.LocalBytes(problem_.k, problem_.sum_bytes)) >
+    if (static_cast<size_t>(tile.LocalBytes(problem_.k, problem_.sum_bytes) *
+                            context_.device.Row().groups_in_local_memory) >
         context_.device.local_memory_bytes)
       return;
     ranked_.push_back({EstimateCycles(problem_, tile, context_), tile});
@@ -155,7 +156,10 @@ class TileEnumerator {
       return;
     }
     if (has_dots_) {
-      const TileSchedule dot = With(tile, Instruction::kDot, WidestVector(problem_.inner_k, 16));
+      // Where registers are few, the guards of a ragged tile take the last of them.
+      const bool is_tight = context_.device.Row().words_in_flight == 0 && problem_.m % tile.rows != 0;
+      const TileSchedule dot =
+          With(tile, Instruction::kDot, WidestVector(problem_.inner_k, is_tight ? 8 : 16));
       AddUnrolled(dot, OperandPath::kDirect, dot.BReads() * (tile.rows + 4 * tile.vectors));
       AddStaged(dot);
       return;
@@ -205,7 +209,7 @@ class TileEnumerator {
   }
 
   void AddChunks(TileSchedule tile) {
-    for (tile.unroll = 1; tile.unroll <= 8; tile.unroll *= 2) {
+    for (tile.unroll = 1; tile.unroll * 16 <= context_.device.Row().words_in_flight; tile.unroll *= 2) {
       const int chunk_steps = tile.unroll * tile.split_k;
       if (Wasteful(chunk_steps, CeilDiv(problem_.k, tile.StepK()))) break;
       if (chunk_steps * tile.ALanes() >= 4 && chunk_steps <= tile.GroupSize() &&
