@@ -61,14 +61,14 @@ std::shared_ptr<Instance> Partition::Load(const InputSignature& signature, bool 
 std::shared_ptr<Instance> Partition::LoadNew(const InputSignature& signature,
                                              std::span<const InputSignature> earlier) {
   const ShapeFamily family(signature, earlier);
-  if (family.Seed().empty() || !model_->GetOptions().capacity_classes) return LoadExact(signature);
+  if (family.Seed().empty() || !model_->GetOptions().capacity_classes) return LoadExact(signature, LowerExactly(signature));
   std::string obstacle;
   try {
     return LoadClass(signature, family, earlier);
   } catch (const std::exception& error) {
     obstacle = error.what();  // The device may also have room for the shape, and none for the capacity.
   }
-  std::shared_ptr<Instance> instance = LoadExact(signature);
+  std::shared_ptr<Instance> instance = LoadExact(signature, LowerExactly(signature));
   Log(std::exchange(has_fallen_back_, true) ? LogLevel::kInfo : LogLevel::kWarning,
       "a partition is compiled for each new shape: {}", obstacle);
   return instance;
@@ -85,6 +85,12 @@ void Partition::Remember() const {
 LoweredPartition Partition::Lower(const InputSignature& signature) {
   const std::lock_guard lock(lower_mutex_);
   return lower_(signature);
+}
+
+LoweredPartition Partition::LowerExactly(const InputSignature& signature) {
+  LoweredPartition lowered;
+  RunOnLargeStack([&] { lowered = Lower(signature); });
+  return lowered;
 }
 
 std::shared_ptr<Instance> Partition::Keep(const InputSignature& signature, const PlanPointer& plan,
@@ -141,13 +147,11 @@ std::shared_ptr<Instance> Partition::LoadClass(const InputSignature& signature, 
   return instance;
 }
 
-std::shared_ptr<Instance> Partition::LoadExact(const InputSignature& signature, LoadedPlan::WarmUp warm_up) {
-  LoweredPartition lowered;
-  RunOnLargeStack([&] { lowered = Lower(signature); });
-  const auto plan = std::make_shared<const CachedPlan>(
-      CachedPlan{std::make_shared<LoadedPlan>(model_, lowered.graph, warm_up)});
-  std::shared_ptr<Instance> instance =
-      Keep(signature, plan, plan->loaded->Measure({}), std::move(lowered.host_notes));
+std::shared_ptr<Instance> Partition::LoadExact(const InputSignature& signature, LoweredPartition lowered,
+                                               LoadedPlan::WarmUp warm_up) {
+  const auto plan =
+      std::make_shared<const CachedPlan>(CachedPlan{std::make_shared<LoadedPlan>(model_, lowered.graph, warm_up)});
+  std::shared_ptr<Instance> instance = Keep(signature, plan, plan->loaded->Measure({}), std::move(lowered.host_notes));
   model_->Save();
   return instance;
 }
@@ -158,9 +162,10 @@ void Partition::LoadExactInBackground(const InputSignature& signature) {
       background_.valid() && background_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
   if (is_busy || background_loads_ == kMostBackgroundLoads) return;
   ++background_loads_;
-  background_ = std::async(std::launch::async, [this, signature] {
+  // It is lowered here, since a host may free its nodes before the partition.
+  background_ = std::async(std::launch::async, [this, signature, lowered = LowerExactly(signature)]() mutable {
     try {
-      LoadExact(signature, LoadedPlan::WarmUp::kOnQueueAside);
+      LoadExact(signature, std::move(lowered), LoadedPlan::WarmUp::kOnQueueAside);
       Log(LogLevel::kInfo, "a shape that keeps coming has its own plan now");
     } catch (const std::exception& error) {
       Warn("a shape that keeps coming stays in its class: {}", error.what());

@@ -21,8 +21,8 @@ namespace clfuse {
 // stay with the model.
 class Partition {
  public:
-  // It is called one call at a time, on threads with large stacks, at any time while the partition lives, and
-  // also for shapes that no run has had.
+  // It is called one call at a time, on a thread with a large stack while the caller of Prepare or For waits,
+  // and also for shapes that no run has had.
   using Lowering = PartitionLowering;
 
   static constexpr size_t kDefaultCapacity = 24;
@@ -44,6 +44,7 @@ class Partition {
   using PlanPointer = std::shared_ptr<const CachedPlan>;
 
   LoweredPartition Lower(const InputSignature& signature);
+  LoweredPartition LowerExactly(const InputSignature& signature);
   std::shared_ptr<Instance> Keep(const InputSignature& signature, const PlanPointer& plan,
                                  LoadedPlan::Extents extents, std::any notes);
   // These two return null if they cannot serve the signature.
@@ -55,7 +56,7 @@ class Partition {
   std::shared_ptr<Instance> LoadNew(const InputSignature& signature, std::span<const InputSignature> earlier);
   std::shared_ptr<Instance> LoadClass(const InputSignature& signature, const ShapeFamily& family,
                                       std::span<const InputSignature> earlier);
-  std::shared_ptr<Instance> LoadExact(const InputSignature& signature,
+  std::shared_ptr<Instance> LoadExact(const InputSignature& signature, LoweredPartition lowered,
                                       LoadedPlan::WarmUp warm_up = LoadedPlan::WarmUp::kOnModelQueue);
   void LoadExactInBackground(const InputSignature& signature);
   void Remember() const;
