@@ -70,7 +70,7 @@ struct Launch {
   std::vector<Offset> offsets;
   size_t groups = 1;
   size_t group_size = 1;
-  // How many of the groups a run needs, from its sizes. The others would end at once.
+  // In a plan with sizes: how many of the groups a run must start, and no more. At the largest sizes, all.
   std::optional<ir::Expr> live_groups{};
   // In the prepare phase.
   size_t job = 0;

@@ -52,7 +52,8 @@ LoadedPlan::LoadedPlan(std::shared_ptr<Model> model, const ir::Graph& graph, War
   std::ranges::transform(graph.Inputs(), std::back_inserter(inputs_), port);
   std::ranges::transform(graph.Outputs(), std::back_inserter(outputs_), port);
   if (graph.SizesInput()) {
-    sizes_.resize(inputs_.back().most_bytes / sizeof(int32_t));
+    // Kernels clamp each to its largest, which is what all groups and the first launch need.
+    sizes_.resize(inputs_.back().most_bytes / sizeof(int32_t), INT32_MAX);
     inputs_.pop_back();
     for (const Launch& launch : plan.run) groups_.push_back(launch.live_groups.value_or(launch.groups));
   }

@@ -61,7 +61,8 @@ std::shared_ptr<Instance> Partition::Load(const InputSignature& signature, bool 
 std::shared_ptr<Instance> Partition::LoadNew(const InputSignature& signature,
                                              std::span<const InputSignature> earlier) {
   const ShapeFamily family(signature, earlier);
-  if (family.Seed().empty() || !model_->GetOptions().capacity_classes) return LoadExact(signature, LowerExactly(signature));
+  if (family.Seed().empty() || !model_->GetOptions().capacity_classes)
+    return LoadExact(signature, LowerExactly(signature));
   std::string obstacle;
   try {
     return LoadClass(signature, family, earlier);
@@ -149,9 +150,10 @@ std::shared_ptr<Instance> Partition::LoadClass(const InputSignature& signature, 
 
 std::shared_ptr<Instance> Partition::LoadExact(const InputSignature& signature, LoweredPartition lowered,
                                                LoadedPlan::WarmUp warm_up) {
-  const auto plan =
-      std::make_shared<const CachedPlan>(CachedPlan{std::make_shared<LoadedPlan>(model_, lowered.graph, warm_up)});
-  std::shared_ptr<Instance> instance = Keep(signature, plan, plan->loaded->Measure({}), std::move(lowered.host_notes));
+  const auto plan = std::make_shared<const CachedPlan>(
+      CachedPlan{std::make_shared<LoadedPlan>(model_, lowered.graph, warm_up)});
+  std::shared_ptr<Instance> instance =
+      Keep(signature, plan, plan->loaded->Measure({}), std::move(lowered.host_notes));
   model_->Save();
   return instance;
 }
@@ -163,14 +165,15 @@ void Partition::LoadExactInBackground(const InputSignature& signature) {
   if (is_busy || background_loads_ == kMostBackgroundLoads) return;
   ++background_loads_;
   // It is lowered here, since a host may free its nodes before the partition.
-  background_ = std::async(std::launch::async, [this, signature, lowered = LowerExactly(signature)]() mutable {
-    try {
-      LoadExact(signature, std::move(lowered), LoadedPlan::WarmUp::kOnQueueAside);
-      Log(LogLevel::kInfo, "a shape that keeps coming has its own plan now");
-    } catch (const std::exception& error) {
-      Warn("a shape that keeps coming stays in its class: {}", error.what());
-    }
-  });
+  background_ =
+      std::async(std::launch::async, [this, signature, lowered = LowerExactly(signature)]() mutable {
+        try {
+          LoadExact(signature, std::move(lowered), LoadedPlan::WarmUp::kOnQueueAside);
+          Log(LogLevel::kInfo, "a shape that keeps coming has its own plan now");
+        } catch (const std::exception& error) {
+          Warn("a shape that keeps coming stays in its class: {}", error.what());
+        }
+      });
 }
 
 }  // namespace clfuse

@@ -116,9 +116,13 @@ std::string KernelWriter::Body() const {
         fmt::format("__local uint scratch[{}] __attribute__((aligned(64)));\n", CeilDiv(scratch_bytes_, 4));
   }
   std::string group = first_group_ ? fmt::format("get_group_id(0) + a{}", *first_group_) : "get_group_id(0)";
-  if (parts_.size() == 1) return body + fmt::format("const int group = {};\n{}", group, parts_[0].text);
+  for (const KernelPart& part : parts_) body += part.preamble;
+  // A launch in one piece starts only the live groups of its last part.
+  if (parts_.size() == 1 && !(parts_[0].live_groups && group_count_))
+    return body + fmt::format("const int group = {};\n{}", group, parts_[0].text);
   for (const KernelPart& part : parts_) {
-    body += fmt::format("if ({} < {}) {{\n", group, part.groups_text);
+    body +=
+        fmt::format("if ({} < {}) {{\n", group, part.live_groups ? part.live_groups_text : part.groups_text);
     body += Indent(fmt::format("const int group = {};\n{}END_TASK;\n", group, part.text), 2);
     body += "} OR_ELSE ";
     group += " - " + part.groups_text;

@@ -15,8 +15,11 @@ struct KernelPart {
   int64_t groups = 1;
   // How the kernel's text says `groups`. AddPart sets it.
   std::string groups_text{};
-  // As Launch's.
+  // If sizes decide it, how many of the groups may run, and its name in `preamble`.
   std::optional<ir::Expr> live_groups{};
+  std::string live_groups_text{};
+  // Statements that depend on sizes alone.
+  std::string preamble{};
 };
 
 // Where a buffer lies.

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "compiler/codegen/skeleton.hpp"
-
 namespace clfuse {
 
 LiveRange::LiveRange(const ir::Shape& extents, const ir::Index& lengths, int width) {
@@ -71,11 +69,13 @@ std::string LiveText::Bound(const LiveRange& range, const std::string& name) {
 }
 
 KernelPart LiveText::Finish(const std::string& text, int64_t groups, const ir::Expr& live_groups) {
-  if (IntegerValue(live_groups)) return {emitter_.Text() + text, groups};
-  const std::string bound = (*this)(live_groups);
-  return {.text = fmt::format("{}if (group < {}) {{\n{}}}\n", emitter_.Text(), bound, Indent(text, 2)),
-          .groups = groups,
-          .live_groups = live_groups};
+  KernelPart part{text, groups};
+  if (!IntegerValue(live_groups)) {
+    part.live_groups = live_groups;
+    part.live_groups_text = (*this)(live_groups);
+  }
+  part.preamble = emitter_.Text();
+  return part;
 }
 
 LiveRange LiveRangeOf(const Stage& stage, const MatrixView::Axes& axes) {

@@ -189,7 +189,15 @@ class TileGenerator {
     return kernels::kPathComputed;
   }
 
+  // A compiler leaves the divisions that find a live row within the loop over lanes.
   std::string Epilogue() {
+    const std::string place = live_.Place(Live(MatrixView::kM), "row");
+    if (place == "row") return Stores();
+    row_ = writer_.Declare("padded_row", view_.M());
+    return "const int padded_row = " + place + ";\n" + Stores();
+  }
+
+  std::string Stores() {
     if (view_.N() % tile_.width_n == 0) {
       const Expr column =
           writer_.Declare("column_vector", view_.N() / tile_.width_n) * tile_.width_n + Lane(tile_.width_n);
