@@ -22,6 +22,13 @@ BufferPool::~BufferPool() {
 std::shared_ptr<BufferPool::Loan> BufferPool::WithCopyOf(const void* data, size_t bytes) {
   const auto lock = model_->LockQueue();
   std::shared_ptr<Loan> loan = Lend(bytes, Writer::kHost);
+  // A large tensor travels while it is copied. The others wait for their run, which saves a wait for each.
+  constexpr size_t kLargeBytes = 1 << 20;
+  if (bytes >= kLargeBytes) {
+    model_->Memory()->GetQueue().Wait();
+    loan->Buffer()->CopyFrom(data);
+    return loan;
+  }
   void* const contents = loan->Buffer()->Map();
   if (bytes > 0) std::memcpy(contents, data, bytes);
   loan->Buffer()->Unmap();

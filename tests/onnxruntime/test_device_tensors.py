@@ -110,3 +110,14 @@ def test_a_cache_grows_on_the_device(driver):
     assert driver.copied_bytes() < want.nbytes
     assert driver.calls(b"clCreateBuffer") == 0
     assert_close(binding.copy_outputs_to_cpu(), [want], tolerance=0)
+
+
+def test_a_large_input_travels_in_chunks(driver):
+    g = Graph()
+    x = g.input(g.floats(1 << 19))
+    session = on_provider(g.model(g("Neg", x)))
+    for _ in range(2):
+        driver.reset_counts()
+        feeds = {x: g.floats(1 << 19)}
+        assert_close(session.run(None, feeds), [-feeds[x]], tolerance=0)
+        assert driver.calls(b"clEnqueueWriteBuffer") == 4

@@ -6,8 +6,8 @@ import pytest
 from harness import assert_close, check, dense_layer, on_cpu, on_provider
 
 OUT_OF_RESOURCES = -5
-LOAD_CALLS = b"""clCreateContext clCreateCommandQueue clCreateBuffer clBuildProgram clCreateKernel clSetKernelArg
-    clEnqueueWriteBuffer clEnqueueNDRangeKernel clFinish""".split()
+LOAD_CALLS = b"""clCreateContext clCreateCommandQueue clCreateBuffer clBuildProgram clCreateKernel
+    clSetKernelArg clEnqueueWriteBuffer clEnqueueNDRangeKernel clFinish""".split()
 
 
 @pytest.mark.parametrize("function", LOAD_CALLS)

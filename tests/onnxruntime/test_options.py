@@ -10,7 +10,7 @@ from harness import NAME, assert_close, check, dense_layer, devices, on_cpu, on_
 
 def run_python(code, **environment):
     """In a new process, which has registered the provider."""
-    start = "from harness import *\nos.environ.update(%r)\n" % environment
+    start = f"from harness import *\nos.environ.update({environment!r})\n"
     start += "ort.register_execution_provider_library('clfuse', str(LIBRARY))\n"
     done = subprocess.run(
         [sys.executable, "-B", "-c", start + code], cwd=Path(__file__).parent, capture_output=True, text=True

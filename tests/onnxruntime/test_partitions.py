@@ -132,3 +132,18 @@ def test_attention_as_pytorch_exports_it_is_one_launch(report):
     weights = g("Softmax", scores)
     check(g, g("MatMul", g("Where", g("IsNaN", weights), np.float32(0), weights), v))
     assert report()["launches"] == 1
+
+
+def test_a_convolution_between_quantizers_is_one_integer_launch(report):
+    g = Graph()
+    x = g(
+        "DequantizeLinear",
+        g.input(g.integers(0, 256, 1, 32, 6, 6, dtype=np.uint8)),
+        np.float32(1 / 64),
+        np.uint8(128),
+    )
+    codes = g.integers(-127, 128, 32, 32, 3, 3, dtype=np.int8)
+    weights = g("DequantizeLinear", codes, 2 ** g.integers(-8, -5, 32, dtype=np.float32), axis=0)
+    check(g, g("QuantizeLinear", g("Conv", x, weights), np.float32(0.25), np.uint8(100)))
+    assert report()["launches"] == 1
+    assert report()["weight_bytes"] < 4 * codes.size

@@ -26,6 +26,8 @@ Value CheckedTuples(const Node& n, Value result) {
 
 std::optional<ir::Reducer> ReducerOf(const Node& n) {
   using enum ir::Reducer;
+  if (n.Result() == Element::kBool && n.Find<std::string>("reduction").value_or("none") != "none")
+    Fail<Refusal>("it reduces booleans");
   return n.Choice<std::optional<ir::Reducer>>(
       "reduction", {{"none", std::nullopt}, {"add", kSum}, {"mul", kProduct}, {"min", kMin}, {"max", kMax}});
 }
