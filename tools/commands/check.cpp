@@ -64,8 +64,6 @@ class Checker {
         {"first_divergence", nullptr}};
     if (!result_["declined"].empty() && session.report()["launches"] == 0)
       Fail("there is nothing to check: every layer was declined. `clfuse explain` gives the reasons");
-    // Both sides run once, since a model may keep state.
-    if (!model_.host().compiles_late) session.Run();
     outputs_ = session.Outputs();
   }
 

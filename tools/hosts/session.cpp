@@ -63,6 +63,11 @@ double Session::Run() {
   return milliseconds;
 }
 
+std::vector<Tensor> Session::Outputs() {
+  if (!has_run_) Run();
+  return runner_->Outputs();
+}
+
 void Session::FinishCompiling() {
   const Progress progress("Compiling " + model_.name());
   if (model_.host().compiles_late) load_ms_ += Run();
@@ -96,7 +101,6 @@ std::vector<Tensor> OutputsOn(Model& model, const std::vector<Tensor>& inputs, c
                               const Taps& taps) {
   Session session(model, inputs, target, taps);
   const Progress progress("Running on " + session.Device());
-  session.Run();
   return session.Outputs();
 }
 

@@ -17,7 +17,8 @@ class Session {
 
   // Returns the milliseconds that one inference took.
   double Run();
-  std::vector<Tensor> Outputs() { return runner_->Outputs(); }
+  // Of the last run. It runs only if there was none, since a model may keep state.
+  std::vector<Tensor> Outputs();
 
   double load_ms() const { return load_ms_; }
   // Makes sure that the report has all kernels, and counts the time for that as the load's.
