@@ -25,6 +25,20 @@ def test_a_script_runs_each_other_line_of_the_readme():
         assert words[0] == "clfuse" or shlex.join(words) in scripts
 
 
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = []
+    for page in [readme.README, *SOURCE.glob("docs/*.md")]:
+        for path, anchor in re.findall(r"\]\((?!http)([^)# ]*)#?([^) ]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            headings = (
+                re.findall("^#+ (.*)", target.read_text(), re.MULTILINE) if anchor and target.exists() else []
+            )
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            if not target.exists() or (anchor and anchor not in anchors):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert not broken
+
+
 def test_the_manual_names_every_option_of_the_command(clfuse):
     helps = "".join(clfuse(f"{name} --help").stdout for name in ("run", "check", "bench", "explain", "tune"))
     manual = "".join(page.read_text() for page in SOURCE.glob("docs/*.md"))
