@@ -11,6 +11,7 @@
 #include "compiler/passes/fusion.hpp"
 #include "compiler/passes/layouts.hpp"
 #include "compiler/passes/live_points.hpp"
+#include "compiler/passes/prologues.hpp"
 #include "compiler/passes/shared_kernels.hpp"
 #include "compiler/passes/split_reductions.hpp"
 #include "compiler/passes/tasks.hpp"
@@ -42,7 +43,7 @@ std::vector<Task> Fuse(const ir::Graph& graph, Buffers& buffers, const DevicePro
   }
   if (options.fuse) {
     // A map that took in its operands may fit another producer.
-    for (const auto pass : {FuseIntoProducers, FuseIntoConsumers, FuseIntoProducers}) {
+    for (const auto pass : {FuseIntoProducers, MergeSmallParts, FuseIntoConsumers, FuseIntoProducers}) {
       pass(stages, buffers, device);
       RemoveDeadStores(stages, buffers);
     }
@@ -53,6 +54,12 @@ std::vector<Task> Fuse(const ir::Graph& graph, Buffers& buffers, const DevicePro
   FindPrivateBuffers(tasks, buffers);
   ShareKernelsOfTinyMaps(tasks, device);
   if (graph.SizesInput()) FindLivePoints(tasks, buffers);
+  if (options.fuse) {
+    ScheduleContext shared{buffers, device, options.fast_math};
+    shared.group_size = shared.GroupSizes().front();
+    FoldIntoPrologues(tasks, buffers, device,
+                      [&](const Task& task) { return !RankSchedules(task, shared).empty(); });
+  }
   return tasks;
 }
 

@@ -29,7 +29,7 @@ std::string KeyOf(const Task& task, const ScheduleContext& context) {
     if (expr->op != ir::Op::kLoad) return std::nullopt;
     return Load(renumber(TensorOf(expr)), context.buffers[TensorOf(expr)].type, expr->operands);
   });
-  for (Stage stage : task.stages) {
+  for (Stage& stage : task.AllStages()) {
     stage.Rewrite(anonymizer);
     content += fmt::format(" [{}][{}]", fmt::join(stage.shape, ","), fmt::join(stage.Extents(), ","));
     for (const ir::Expr& operand : stage.CoreExpressions()) content += ToHex(operand->digest);
@@ -55,6 +55,7 @@ std::string KeyOf(const Task& task, const ScheduleContext& context) {
 Plan TrialPlan(const TaskGroup& trial, const std::vector<TaskGroup>& earlier,
                const ScheduleContext& context) {
   Task whole;
+  whole.prologue = trial.front().task.prologue;
   for (const ScheduledTask& part : trial)
     std::ranges::copy(part.task.stages, std::back_inserter(whole.stages));
   const std::vector<int> reads = whole.Reads();
@@ -84,6 +85,7 @@ Plan TrialPlan(const TaskGroup& trial, const std::vector<TaskGroup>& earlier,
   for (TaskGroup& launch : launches) {
     for (ScheduledTask& part : launch) {
       for (Stage& stage : part.task.stages) stage.layers.clear();
+      for (Stage& stage : part.task.prologue) stage.layers.clear();
     }
   }
   return Assemble(launches, std::move(buffers), interface, context.device, context.fast_math);

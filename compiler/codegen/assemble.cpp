@@ -62,7 +62,7 @@ KernelPart Generate(const ScheduledTask& scheduled, const Buffers& buffers, Pack
   if (const auto* map = std::get_if<MapSchedule>(&scheduled.schedule))
     return first.IsScatter() ? GenerateScatter(first, *map, writer) : GenerateMap(first, *map, writer);
   if (const auto* tile = std::get_if<TileSchedule>(&scheduled.schedule)) {
-    return GenerateTiles(first, *tile, packer, writer);
+    return GenerateTiles(scheduled.task, *tile, packer, writer);
   }
   if (const auto* attention = std::get_if<AttentionSchedule>(&scheduled.schedule))
     return GenerateAttention(first, *attention, writer);
@@ -92,7 +92,7 @@ Launch Report(const TaskGroup& group, const Buffers& buffers, const std::vector<
   std::set<int> layers;
   for (const auto& [task, schedule] : group) {
     launch.schedule += (launch.schedule.empty() ? "" : " | ") + Describe(schedule);
-    for (const Stage& stage : task.stages) {
+    for (const Stage& stage : task.AllStages()) {
       layers.insert(stage.layers.begin(), stage.layers.end());
       launch.flops += FlopsOf(stage) * static_cast<double>(task.steps);
     }

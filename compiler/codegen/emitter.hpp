@@ -49,7 +49,8 @@ class Emitter {
   struct Place {
     std::string pointer;
     std::string index;
-    bool is_local = false;
+    // As KernelWriter::Pointer's.
+    int64_t per_group = 0;
   };
 
   const Value& Emit(const ir::Expr& expr);

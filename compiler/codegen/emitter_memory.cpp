@@ -60,7 +60,7 @@ bool Emitter::DefineSource(std::string_view name, const Expr& value, ir::DataTyp
 
 Emitter::Place Emitter::Locate(int buffer, const Expr& address, bool writes) {
   auto [pointer, origin, per_group] = writer_.PointInto(buffer, writes, ir::Linear::Of(address).constant);
-  if (preamble_ != nullptr && !DependsOn(address, ir::kLaneVariable) &&
+  if (preamble_ != nullptr && per_group == 0 && !DependsOn(address, ir::kLaneVariable) &&
       !IsPacked(writer_.BufferAt(buffer).type)) {
     return LocateInLoop(buffer, pointer, address - origin);
   }
@@ -68,13 +68,17 @@ Emitter::Place Emitter::Locate(int buffer, const Expr& address, bool writes) {
   if (per_group == 0) return {std::move(pointer), index.text};
   return {std::move(pointer),
           Name(TypeName(ValueType::kInt, index.width), fmt::format("{} - group * {}", index.text, per_group)),
-          true};
+          per_group};
 }
 
 std::optional<std::string> Emitter::WholeVector(const Place& place, const Access& access,
                                                 const Buffer& buffer, std::string_view type,
                                                 std::string_view qualifier) const {
-  if (place.is_local) return std::nullopt;
+  if (place.per_group != 0) {
+    if (!access.aligned || place.per_group % width_ != 0 || width_ * SizeOf(buffer.type) > 32)
+      return std::nullopt;
+    return fmt::format("*(__local {} {}*)({} + {})", qualifier, type, place.pointer, place.index);
+  }
   if (writer_.Device().Row().runs_groups_serially) {
     return fmt::format("AT_ANY_ALIGNMENT({}, {}, {} + {})", qualifier, type, place.pointer, place.index);
   }
@@ -86,7 +90,7 @@ Emitter::Value Emitter::Fetch(const Expr& load) {
   const Buffer& buffer = writer_.BufferAt(TensorOf(load));
   const Access access = AccessOf(load, buffer, width_);
   const Place place = Locate(TensorOf(load), access.address, false);
-  const auto& [pointer, address, is_local] = place;
+  const auto& [pointer, address, per_group] = place;
   const int width = access.kind == Access::Kind::kUniform ? 1 : width_;
   const std::string type = std::string(StoredTypeName(buffer.type)) + Suffix(width);
 
@@ -156,7 +160,7 @@ void Emitter::Write(const Store& store, const Expr& guard) {
   const Access access = Access::Of(
       buffer.IsDense() ? DenseAddress(buffer, store.index) : Flatten(store.index, buffer.shape), width_);
   const Place place = Locate(store.buffer, access.address, true);
-  const auto& [pointer, address, is_local] = place;
+  const auto& [pointer, address, per_group] = place;
 
   std::string text;
   if (width_ == 1) {

@@ -19,10 +19,16 @@ std::string_view StoredTypeName(ir::DataType type) {
   return kNames.at(static_cast<size_t>(type));
 }
 
+void KernelWriter::KeepLocal(int buffer, int64_t per_group) {
+  auto local = std::ranges::find(local_buffers_, buffer, &LocalBuffer::buffer);
+  if (local == local_buffers_.end()) local = local_buffers_.insert(local, {buffer, 0, 0});
+  *local = {buffer, per_group, std::max(local->capacity, per_group)};
+}
+
 KernelWriter::Pointer KernelWriter::PointInto(int buffer, bool writes, int64_t origin) {
-  const auto local = std::ranges::find(local_buffers_, buffer, &std::pair<int, int64_t>::first);
+  const auto local = std::ranges::find(local_buffers_, buffer, &LocalBuffer::buffer);
   if (local != local_buffers_.end())
-    return {fmt::format("local{}", local - local_buffers_.begin()), 0, local->second};
+    return {fmt::format("local{}", local - local_buffers_.begin()), 0, local->per_group};
   auto use = std::ranges::find(uses_, buffer, &Use::buffer);
   if (use == uses_.end()) {
     const bool inside =
@@ -107,7 +113,7 @@ std::string KernelWriter::Body() const {
   std::string body =
       fmt::format("const int thread = {};\n", features_.shuffle ? "THREAD_BY_SUBGROUPS" : "get_local_id(0)");
   for (size_t i = 0; i < local_buffers_.size(); ++i) {
-    const auto [buffer, elements] = local_buffers_[i];
+    const auto [buffer, per_group, elements] = local_buffers_[i];
     body += fmt::format("__local {} local{}[{}] __attribute__((aligned(32)));\n",
                         StoredTypeName(BufferAt(buffer).type), i, elements);
   }

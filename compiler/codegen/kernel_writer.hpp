@@ -59,7 +59,8 @@ class KernelWriter {
     int64_t per_group = 0;
   };
   // Gives each work-group its own share of a buffer in local memory, beside the scratch.
-  void KeepLocal(int buffer, int64_t per_group) { local_buffers_.emplace_back(buffer, per_group); }
+  // A later part may ask again, for another share.
+  void KeepLocal(int buffer, int64_t per_group);
   // The first call for a buffer sets its origin. That is an argument, so kernels which differ only in where
   // they read or write a buffer are the same: the parts of a concatenation, the steps of an unrolled loop.
   Pointer PointInto(int buffer, bool writes, int64_t origin = 0);
@@ -138,7 +139,12 @@ class KernelWriter {
   std::optional<int64_t> group_count_;
   std::optional<int> windowed_buffer_;
   size_t window_argument_ = 0;
-  std::vector<std::pair<int, int64_t>> local_buffers_;
+  struct LocalBuffer {
+    int buffer;
+    int64_t per_group;
+    int64_t capacity;
+  };
+  std::vector<LocalBuffer> local_buffers_;
   UsedFeatures features_;
 };
 

@@ -12,7 +12,9 @@ KernelPart GenerateScatter(const Stage& stage, const MapSchedule& schedule, Kern
 KernelPart GenerateAttention(const Stage& stage, const AttentionSchedule& schedule, KernelWriter& writer);
 KernelPart GenerateRows(const Task& task, const RowSchedule& schedule, const Buffers& buffers,
                         KernelWriter& writer);
-KernelPart GenerateTiles(const Stage& stage, const TileSchedule& schedule, Packer& packer,
+// The prologue of a tile of `tile_m` of its `rows` rows, where `group` counts such tiles.
+KernelPart GeneratePrologue(const std::vector<Stage>& stages, int64_t rows, int tile_m, KernelWriter& writer);
+KernelPart GenerateTiles(const Task& task, const TileSchedule& schedule, Packer& packer,
                          KernelWriter& writer);
 
 // Puts a prefetch of the weights that `part` reads before it, where that suits the device. They are the

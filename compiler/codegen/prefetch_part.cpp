@@ -13,7 +13,7 @@ void AddPrefetches(KernelPart& part, const Task& task, size_t first_use, KernelW
   if (task.Prepares() || device.Row().most_prefetched_bytes == 0) return;
   // Little of a table is read.
   std::set<int> tables;
-  for (const Stage& stage : task.stages) {
+  for (const Stage& stage : task.AllStages()) {
     for (const ir::Expr& load : stage.Loads()) {
       if (!ir::LoadsOf(load->operands).empty()) tables.insert(TensorOf(load));
     }

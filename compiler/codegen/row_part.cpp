@@ -129,6 +129,22 @@ std::string RowStage(const Stage& stage, const RowLayout& layout, const LiveRang
 
 }  // namespace
 
+KernelPart GeneratePrologue(const std::vector<Stage>& stages, int64_t rows, int tile_m,
+                            KernelWriter& writer) {
+  const Buffers& buffers = writer.AllBuffers();
+  const Task task{stages, rows};
+  for (const int id : task.Writes())
+    writer.KeepLocal(id, ir::ElementCount(buffers[id].shape) / rows * tile_m);
+  std::string text;
+  LiveText live(writer);
+  for (const Stage& stage : stages) {
+    const RowLayout layout = RowLayout::Of(stage, rows, {4, tile_m, writer.GroupSize()}, buffers);
+    text += RowStage(stage, layout, {stage.shape, {}, layout.point_width}, live, writer) +
+            "barrier(CLK_LOCAL_MEM_FENCE);\n";
+  }
+  return live.Finish(text, 1, 1);
+}
+
 KernelPart GenerateRows(const Task& task, const RowSchedule& schedule, const Buffers& buffers,
                         KernelWriter& writer) {
   const bool through_global =

@@ -32,7 +32,8 @@ class TileGenerator {
     row_ = writer.Declare(live_.Place(Live(MatrixView::kM), "row"), view_.M());
   }
 
-  KernelPart Generate() {
+  KernelPart Generate(const std::string& prologue) {
+    blanks_.Set("prologue", prologue).Set("HAS_PROLOGUE", prologue.empty() ? 0 : 1);
     const ir::ValueType type = std::get<ir::Contraction>(stage_.core).lhs->type;
     blanks_.Set("SCALAR", TypeName(type, 1)).Set("VECTOR", TypeName(type, tile_.width_n));
     blanks_.Set("TERMS", TypeName(type, tile_.width_k));
@@ -226,9 +227,12 @@ class TileGenerator {
 
 }  // namespace
 
-KernelPart GenerateTiles(const Stage& stage, const TileSchedule& schedule, Packer& packer,
+KernelPart GenerateTiles(const Task& task, const TileSchedule& schedule, Packer& packer,
                          KernelWriter& writer) {
-  return TileGenerator(stage, schedule, packer, writer).Generate();
+  const Stage& stage = task.stages.front();
+  const KernelPart prologue =
+      GeneratePrologue(task.prologue, MatrixView(stage).M(), schedule.TileM(), writer);
+  return TileGenerator(stage, schedule, packer, writer).Generate(prologue.preamble + prologue.text);
 }
 
 }  // namespace clfuse

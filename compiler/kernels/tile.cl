@@ -27,6 +27,12 @@ const int item_n = b_lane / ($A_LANES * $SUBGROUP_M) * $A_LANES + a_lane;
 const int item_m = thread / $ITEM_M_STRIDE % ($ITEMS_M / $SUBGROUP_M) * $SUBGROUP_M + thread / $A_LANES % $SUBGROUP_M;
 const int item_k = thread / $ITEM_K_STRIDE % $SPLIT_K;
 
+#if $HAS_PROLOGUE
+// Its results lie in local memory, which the emitter finds by this name.
+#define group (first_row / $TILE_M)
+$prologue;
+#endif
+
 $VECTOR sums[$ROWS][$VECTORS];
 #pragma unroll
 for (int r = 0; r < $ROWS; ++r) {
@@ -84,6 +90,7 @@ for (int v = 0; v < $VECTORS; ++v) {
 #endif
 }
 #undef TAKE_SUM
+#undef group
 //: epilogue_by_lanes
 // For rows that are no whole number of vectors long.
 $SCALAR lanes[$WIDTH_N];

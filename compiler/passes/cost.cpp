@@ -78,6 +78,14 @@ double LaunchAloneNs(const Stage& stage, const Machine& machine) {
   return machine.launch_ns + machine.SpreadNs(WorkOf(stage) / (tiled ? machine.operand_reuse : 1));
 }
 
+double ProductNs(const Stage& stage, const DeviceProfile& device) {
+  constexpr double kMatrixSpeedup = 4;
+  const Machine machine = Machine::Of(device);
+  const bool is_mma =
+      device.has_matrix_instructions && std::get<ir::Contraction>(stage.core).operands == ir::DataType::kF16;
+  return (LaunchAloneNs(stage, machine) - machine.launch_ns) / (is_mma ? kMatrixSpeedup : 1);
+}
+
 size_t NodeCount(const std::vector<ir::Expr>& roots) {
   size_t count = 0;
   Visit(roots, [&](const ir::Expr& /*expr*/) { ++count; });
@@ -98,7 +106,7 @@ std::set<int> BoundaryOf(const Stage& stage, const Buffers& buffers, std::set<in
 }
 
 std::set<int> BoundaryOf(const Task& task, const Buffers& buffers, std::set<int> others) {
-  for (const Stage& stage : task.stages) others = BoundaryOf(stage, buffers, std::move(others));
+  for (const Stage& stage : task.AllStages()) others = BoundaryOf(stage, buffers, std::move(others));
   return others;
 }
 

@@ -36,6 +36,9 @@ double ProductCount(const Attention& attention, const Stage& stage);
 // The time of a stage that has a launch and the device to itself.
 double LaunchAloneNs(const Stage& stage, const Machine& machine);
 
+// What a contraction adds to the time of a launch.
+double ProductNs(const Stage& stage, const DeviceProfile& device);
+
 // The number of distinct nodes, which the time to build a kernel follows.
 size_t NodeCount(const std::vector<ir::Expr>& roots);
 

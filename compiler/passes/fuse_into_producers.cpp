@@ -17,6 +17,7 @@ class ProducerFusion {
   ProducerFusion(std::vector<Stage>& stages, const Buffers& buffers, const DeviceProfile& device)
       : stages_(stages),
         buffers_(buffers),
+        device_(device),
         max_boundary_(MaxBoundaryBuffers(device)),
         growing_(GrowingConcats(stages)) {
     for (size_t i = 0; i < stages.size(); ++i) {
@@ -66,7 +67,8 @@ class ProducerFusion {
     for (const int buffer : summaries_[map].reads) {
       if (const auto writer = LastWriter(buffer, map)) produced.emplace(*writer, buffer);
     }
-    if (produced.empty()) return std::nullopt;
+    if (produced.empty() || JoinsSiblings(produced.begin()->first, produced.rbegin()->first))
+      return std::nullopt;
 
     // A buffer with several writers is a concatenation: each takes its share of a map that reads nothing
     // else.
@@ -89,6 +91,19 @@ class ProducerFusion {
     }
     for (size_t i = 0; i < hosts.size(); ++i) Adopt(hosts[i].stage, map, std::move(moved[i]));
     return hosts.size() == 1 ? std::optional(hosts[0].stage) : std::nullopt;
+  }
+
+  // Small products of one input, such as a gate and what it gates, can share a launch while neither waits for
+  // the other.
+  bool JoinsSiblings(size_t first, size_t second) const {
+    const auto is_small = [&](size_t stage) {
+      return std::holds_alternative<ir::Contraction>(stages_[stage].core) && stages_[stage].scan < 0 &&
+             ProductNs(stages_[stage], device_) < device_.Row().speeds.launch_ns / 4;
+    };
+    if (device_.Row().runs_groups_serially || first == second || !is_small(first) || !is_small(second))
+      return false;
+    const auto lhs = [&](size_t stage) { return std::get<ir::Contraction>(stages_[stage].core).lhs; };
+    return Same(lhs(first), lhs(second));
   }
 
   std::optional<Bijection> ElementwiseAccess(const Stage& map, int buffer) const {
@@ -148,6 +163,7 @@ class ProducerFusion {
 
   std::vector<Stage>& stages_;
   const Buffers& buffers_;
+  const DeviceProfile& device_;
   size_t max_boundary_;
   std::set<int> growing_;
   std::vector<Summary> summaries_;

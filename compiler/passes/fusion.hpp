@@ -17,4 +17,7 @@ void FuseIntoProducers(std::vector<Stage>& stages, const Buffers& buffers, const
 // launch and a trip through memory.
 void FuseIntoConsumers(std::vector<Stage>& stages, const Buffers& buffers, const DeviceProfile& device);
 
+// On a GPU, the maps that fill a small concatenation become one, which its readers can take in.
+void MergeSmallParts(std::vector<Stage>& stages, const Buffers& buffers, const DeviceProfile& device);
+
 }  // namespace clfuse

@@ -64,10 +64,21 @@ void Stage::Rewrite(ir::Rewriter& rewriter) {
   }
 }
 
+std::vector<Stage> Task::AllStages() const {
+  std::vector<Stage> all = prologue;
+  all.insert(all.end(), stages.begin(), stages.end());
+  return all;
+}
+
 std::vector<int> Task::Reads() const {
   std::set<int> buffers;
-  for (const Stage& stage : stages) {
-    for (const Expr& load : stage.Loads()) buffers.insert(TensorOf(load));
+  for (const std::vector<Stage>* some : {&prologue, &stages}) {
+    for (const Stage& stage : *some) {
+      for (const Expr& load : stage.Loads()) buffers.insert(TensorOf(load));
+    }
+  }
+  for (const Stage& stage : prologue) {
+    for (const Store& store : stage.stores) buffers.erase(store.buffer);
   }
   return {buffers.begin(), buffers.end()};
 }

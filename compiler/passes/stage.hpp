@@ -109,8 +109,12 @@ struct Task {
   // The steps that a run needs, if sizes decide that.
   std::optional<ir::Expr> live_steps{};
 
+  // Of a lone contraction: stages that each work-group first runs for its own rows, into local memory.
+  std::vector<Stage> prologue{};
+
   bool Prepares() const { return stages.front().prepares; }
-  // Sorted buffer numbers.
+  std::vector<Stage> AllStages() const;
+  // Sorted buffer numbers, without the prologue's results.
   std::vector<int> Reads() const;
   std::vector<int> Writes() const;
 };

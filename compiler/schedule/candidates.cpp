@@ -130,7 +130,7 @@ std::vector<Schedule> RankSchedules(const Task& task, const ScheduleContext& con
   if (task.stages.size() > 1 || first.scan >= 0 || std::holds_alternative<ir::Reduction>(first.core)) {
     return RowSchedules(task, context);
   }
-  return first.IsMap() ? MapSchedules(first, context) : TileSchedules(first, context);
+  return first.IsMap() ? MapSchedules(first, context) : TileSchedules(task, context);
 }
 
 }  // namespace clfuse

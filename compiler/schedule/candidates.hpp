@@ -27,7 +27,7 @@ struct ScheduleContext {
   std::vector<int> GroupSizes() const;
 };
 
-// The legal schedules, never none, the most promising first.
+// The legal schedules, the most promising first. Only a prologue can leave none.
 std::vector<Schedule> RankSchedules(const Task& task, const ScheduleContext& context);
 
 }  // namespace clfuse

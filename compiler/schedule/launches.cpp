@@ -88,8 +88,12 @@ std::vector<TaskGroup> GroupIntoLaunches(std::vector<Task> tasks, const Buffers&
     return launches;
   }
   for (auto& [level, independent] : ByLevel(std::move(tasks), buffers)) {
-    std::optional<size_t> open;
-    size_t boundary = 0;
+    // Local memory has room for one prologue, so launches are kept apart by its first result.
+    struct Open {
+      std::optional<size_t> launch;
+      size_t boundary = 0;
+    };
+    std::map<int, Open> by_prologue;
     for (Task& task : independent) {
       // A chain wants a work-group size of its own, and a trial of a scatter would lack what it updates.
       const Stage& first = task.stages.front();
@@ -97,6 +101,8 @@ std::vector<TaskGroup> GroupIntoLaunches(std::vector<Task> tasks, const Buffers&
         launches.push_back({{std::move(task)}});
         continue;
       }
+      auto& [open, boundary] =
+          by_prologue[task.prologue.empty() ? -1 : task.prologue.front().stores.front().buffer];
       const size_t own = BoundaryOf(task, buffers).size();
       boundary += own;
       if (!open || launches[*open].size() == kMaxTasksInLaunch || boundary > MaxBoundaryBuffers(device)) {
@@ -121,7 +127,8 @@ void ReuseOperandsInPlace(std::vector<TaskGroup>& launches, const Buffers& buffe
   for (size_t i = 0; i < launches.size(); ++i) {
     for (ScheduledTask& scheduled : launches[i]) {
       std::vector<Stage>& stages = scheduled.task.stages;
-      if (stages.size() == 1 && stages[0].scan < 0) {
+      for (Stage& stage : scheduled.task.prologue) stage.Rewrite(renamer);
+      if (stages.size() == 1 && stages[0].scan < 0 && scheduled.task.prologue.empty()) {
         for (const auto& [result, operand] : finder.Find(stages[0], i)) homes[result] = home_of(operand);
       }
       for (Stage& stage : stages) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "compiler/passes/cost.hpp"
+#include "compiler/passes/prologues.hpp"
 #include "compiler/schedule/access.hpp"
 #include "compiler/schedule/advisor.hpp"
 #include "compiler/schedule/narrow_operands.hpp"
@@ -22,8 +23,10 @@ constexpr int kHalvesInRead = 8;
 
 class TileEnumerator {
  public:
-  TileEnumerator(const Stage& stage, const ScheduleContext& context)
-      : context_(context), problem_(TileProblem::Of(stage, context.buffers)) {
+  TileEnumerator(const Stage& stage, int64_t prologue_row_bytes, const ScheduleContext& context)
+      : context_(context),
+        problem_(TileProblem::Of(stage, context.buffers)),
+        prologue_row_bytes_(prologue_row_bytes) {
     const auto columns = static_cast<int>(std::min<int64_t>(problem_.n, context.MaxWidth()));
     width_ = static_cast<int>(std::bit_ceil(static_cast<unsigned>(columns)));
 
@@ -85,7 +88,19 @@ class TileEnumerator {
     TileSchedule tile;
   };
 
+  // The products of a launch share the memory for the prologue's results and the scratch, so each has a
+  // limit.
+  bool FitsPrologue(const TileSchedule& tile) const {
+    constexpr int64_t kAlignmentBytes = 1024;
+    const int64_t most = MostPrologueBytes(context_.device);
+    const int64_t scratch =
+        std::max(tile.LocalBytes(problem_.k, problem_.sum_bytes), int64_t{tile.GroupSize()} * 32);
+    return tile.path == OperandPath::kDirect && tile.TileM() * prologue_row_bytes_ <= most &&
+           most + scratch + kAlignmentBytes <= static_cast<int64_t>(context_.device.local_memory_bytes);
+  }
+
   void Add(const TileSchedule& tile) {
+    if (prologue_row_bytes_ != 0 && !FitsPrologue(tile)) return;
     if (static_cast<size_t>(tile.LocalBytes(problem_.k, problem_.sum_bytes) *
                             context_.device.Row().groups_in_local_memory) >
         context_.device.local_memory_bytes)
@@ -220,6 +235,7 @@ class TileEnumerator {
 
   const ScheduleContext& context_;
   TileProblem problem_;
+  int64_t prologue_row_bytes_;
   int width_ = 1;
   int decoded_terms_ = 0;
   // The terms in 16 bytes, if both operands can be copied as they are stored.
@@ -233,8 +249,8 @@ class TileEnumerator {
 
 }  // namespace
 
-std::vector<Schedule> TileSchedules(const Stage& stage, const ScheduleContext& context) {
-  return TileEnumerator(stage, context).Rank();
+std::vector<Schedule> TileSchedules(const Task& task, const ScheduleContext& context) {
+  return TileEnumerator(task.stages.front(), PrologueRowBytes(task, context.buffers), context).Rank();
 }
 
 }  // namespace clfuse
