@@ -163,10 +163,15 @@ Executable::Buffers LoadedPlan::OutputsOf(const Tensors& tensors) const {
 }
 
 void LoadedPlan::UploadSizes(const Sizes& sizes) try {
-  model_->queue_->Wait();  // The last upload may still be reading `sizes_`.
+  // An upload reads its source until the next wait.
+  constexpr size_t kMostUploads = 64;
+  if (uploads_.size() == kMostUploads) {
+    model_->queue_->Wait();
+    uploads_.clear();
+  }
   sizes_ = sizes;
   sizes_buffer_->BeginUse(DeviceAccess::kReadWrite);
-  sizes_buffer_->Write(0, sizes_.data(), sizes_buffer_->Bytes());
+  sizes_buffer_->Write(0, uploads_.emplace_back(sizes).data(), sizes_buffer_->Bytes());
   sizes_buffer_->EndUse(DeviceAccess::kReadWrite);
 } catch (...) {
   sizes_.clear();
@@ -212,9 +217,7 @@ std::vector<LaunchTime> LoadedPlan::Run(const Extents& extents, std::span<const 
   if (staging_.owned.empty()) staging_ = AllocateTensors(Allocator::Usage::kTransfer);
 
   model_->queue_->Wait();
-  // The sizes go first, so that their wait is not one for the inputs.
   if (sizes_buffer_) {
-    if (sizes_ != extents.sizes) UploadSizes(extents.sizes);
     for (size_t i = 0; i < staging_.owned.size(); ++i) {
       const size_t bytes = i < inputs.size() ? inputs[i].bytes : outputs[i - inputs.size()].bytes;
       staging_.owned[i]->Resize(std::max<size_t>(bytes, 1));

@@ -89,8 +89,9 @@ class LoadedPlan {
 
   // Under the lock of the model's queue.
   std::unique_ptr<Executable> executable_;
-  // What the device has, and where. Empty without sizes.
+  // What the device has, the sources of the last uploads, and their target. Empty without sizes.
   Sizes sizes_;
+  std::vector<Sizes> uploads_;
   std::unique_ptr<DeviceBuffer> sizes_buffer_;
   // Made at the first Run, since a host that binds buffers needs none.
   Tensors staging_;
