@@ -38,8 +38,9 @@ std::vector<DeviceInfo> UsableDevices() {
     std::vector<DeviceInfo> devices = ListDevices(options);
     const size_t preferred = SelectDevice(devices, options.device).index;
     std::erase_if(devices, [](const DeviceInfo& device) { return !device.defect.empty(); });
-    std::ranges::stable_partition(devices,
-                                  [&](const DeviceInfo& device) { return device.index == preferred; });
+    std::ranges::sort(devices, {}, [&](const DeviceInfo& device) {
+      return std::pair(device.index != preferred, device.index);
+    });
     return devices;
   } catch (const Error& error) {
     Warn("{} offers no device: {}", kProviderName, error.what());
@@ -86,7 +87,7 @@ class Factory : public OrtEpFactory {
                   OrtEp** provider) noexcept {
       return Guarded([&] {
         const char* index = devices > 0 ? Api().GetKeyValue(metadata[0], kIndexKey) : nullptr;
-        *provider = new Provider(SettingsOf(session, index), logger);
+        *provider = std::make_unique<Provider>(SettingsOf(session, index), logger).release();
       });
     };
     ReleaseEp = [](OrtEpFactory*, OrtEp* provider) noexcept { delete static_cast<Provider*>(provider); };

@@ -76,6 +76,8 @@ def on_provider(model, fallback=False, entries=None, **options):
     """Python's retry on the CPU is always off; `fallback` lets the CPU provider take nodes."""
     settings = ort.SessionOptions()
     settings.log_severity_level = 4
+    # Saving a program makes PoCL compile it a second time.
+    options.setdefault("cache", "cache_dir" in options or "CacheDir" in options)
     settings.add_provider_for_devices(devices()[:1], {key: str(value) for key, value in options.items()})
     key = "record_ep_graph_assignment_info" if fallback else "disable_cpu_ep_fallback"
     for entry in {f"session.{key}": "1", **(entries or {})}.items():

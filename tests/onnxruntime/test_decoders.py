@@ -3,7 +3,8 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from harness import Graph, check, on_provider
+from harness import Graph, assert_close, check, on_cpu, on_provider
+from onnx import TensorProto
 
 HEADS, KEY_HEADS, FEATURES = 4, 2, 16
 
@@ -84,3 +85,25 @@ def test_dequantized_weights_stay_narrow(report, reader, element, block):
     )
     check(g, g(reader, *inputs))
     assert report()["weight_bytes"] < codes.size * (ml_dtypes.iinfo(element).bits + 2) / 8
+
+
+def test_decoding_with_a_length_from_the_mask_needs_no_kernel_for_each_token(driver):
+    g = Graph()
+    new = g.input(g.floats(1, 1, (HEADS + 2 * KEY_HEADS) * FEATURES))
+    cache = [g.input(g.floats(1, KEY_HEADS, 9, FEATURES), [1, KEY_HEADS, "past", FEATURES]) for _ in range(2)]
+    mask = g.input(np.ones((1, 10), np.int32), [1, "total"])
+    last = g("Sub", g("ReduceSum", mask, np.array([1])), np.int32(1))
+    total = g("Cast", g("Gather", g("Shape", mask), np.int64(1)), to=TensorProto.INT32)
+    inputs = new, None, None, *cache, last, total
+    model = g.model(
+        *g("com.microsoft.GroupQueryAttention", *inputs, outputs=3, num_heads=HEADS, kv_num_heads=KEY_HEADS)
+    )
+    ours, theirs, feeds = on_provider(model), on_cpu(model), g.feeds
+    for length in range(11, 16):
+        if length == 13:
+            driver.reset_counts()
+        got = ours.run(None, feeds)
+        assert_close(got, theirs.run(None, feeds))
+        feeds = dict(zip(cache, got[1:], strict=True))
+        feeds |= {new: g.floats(*g.feeds[new].shape), mask: np.ones((1, length), np.int32)}
+    assert driver.calls(b"clCreateKernel") == 0

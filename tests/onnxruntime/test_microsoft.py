@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import Graph, check
+from harness import Graph, check, on_cpu, on_provider
 
 
 def test_gelu_forms():
@@ -66,3 +66,16 @@ def test_fused_matmul():
     g = Graph()
     a, b = g.input(g.floats(2, 5, 3)), g.input(g.floats(4, 2, 5))
     check(g, g("com.microsoft.FusedMatMul", a, b, transA=1, transB=1, transBatchB=1, alpha=0.5))
+
+
+def test_quantized_operators_are_within_a_step():
+    g = Graph()
+    x = g.input(g.integers(0, 256, 2, 3, 8, dtype=np.uint8)), np.float32(1 / 32), np.uint8(128)
+    result = np.float32(1 / 256), np.uint8(0)
+    model = g.model(
+        g("com.microsoft.QLinearSoftmax", *x, *result, axis=1, opset=11),
+        g("com.microsoft.QLinearSigmoid", *x, *result),
+        g("com.microsoft.QLinearMul", *x, *x, np.float32(1 / 16), np.uint8(3)),
+    )
+    for got, want in zip(*(run(model).run(None, g.feeds) for run in (on_provider, on_cpu)), strict=True):
+        np.testing.assert_allclose(got.astype(int), want.astype(int), rtol=0, atol=1)

@@ -17,7 +17,7 @@ Value Conv(const Node& n) {
 }
 
 Value FusedConv(const Node& n) {
-  const Value sum = n.Has(3) ? Binary(n.b, ops::BinaryOp::kAdd, Conv(n), n.Input(3), n.Result()) : Conv(n);
+  Value sum = n.Has(3) ? Binary(n.b, ops::BinaryOp::kAdd, Conv(n), n.Input(3), n.Result()) : Conv(n);
   const std::string name = n.Find<std::string>("activation").value_or("");
   if (name.empty()) return sum;
   return Activate(n.b, NamedActivation(name, ParametersInOrder(n, "activation_params")), sum, n.Result());
@@ -75,7 +75,7 @@ Value Gemm(const Node& n) {
 Value FusedMatMul(const Node& n) {
   // With its batches transposed, an operand has its rows first.
   const auto operand = [&](size_t input, std::string_view attribute) {
-    const Value x = n.Narrow(input);
+    Value x = n.Narrow(input);
     if (!n.Flag(attribute) || x.Rank() < 3) return x;
     return Transpose(n.b, x, ops::Joined(ops::AxisRange(1, x.Rank() - 1), {0, x.Rank() - 1}));
   };

@@ -7,6 +7,7 @@
 #include "ops/join.hpp"
 #include "ops/matrix.hpp"
 #include "ops/movement.hpp"
+#include "ops/normalization.hpp"
 #include "ops/reduction.hpp"
 
 namespace clfuse::ort {
@@ -119,6 +120,14 @@ Value QLinearGlobalAveragePool(const Node& n) {
   return Quantized(n, Reduce(n.b, ops::ReduceOp::kMean, x, axes, ops::ReducedAxes::kKeep, Element::kF32), 3);
 }
 
+// The attribute names the opset of the Softmax that it stands for.
+Value QLinearSoftmax(const Node& n) {
+  const Value x = Operand(n, 0);
+  const size_t axis = ops::ResolveAxis(n.Int("axis", -1), x.Extents());
+  const Axes axes = ops::AxisRange(axis, n.Required<int64_t>("opset") < 13 ? x.Rank() : axis + 1);
+  return Quantized(n, Softmax(n.b, x, axes, {}, Element::kF32), 3);
+}
+
 Value QLinearConcat(const Node& n) {
   std::vector<Value> parts;
   for (size_t input = 2; input < n.InputCount(); input += 3)
@@ -148,6 +157,7 @@ Rules QuantizationRules() {
       {"com.microsoft.QLinearLeakyRelu", QLinearActivationRule("LeakyRelu")},
       {"com.microsoft.QLinearMul", QLinearBinaryRule(ops::BinaryOp::kMul)},
       {"com.microsoft.QLinearSigmoid", QLinearActivationRule("Sigmoid")},
+      {"com.microsoft.QLinearSoftmax", QLinearSoftmax},
       {"com.microsoft.QuantizeLinear", QuantizeLinear},
   };
 }
