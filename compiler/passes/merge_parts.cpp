@@ -8,7 +8,7 @@ namespace clfuse {
 namespace {
 
 constexpr size_t kMostParts = 4;
-constexpr int64_t kMostElements = 1 << 14;
+constexpr int64_t kMostMergedElements = 1 << 14;
 constexpr size_t kMostPartNodes = 64;
 
 // The value of `whole` at `at`: the part's within its box, and `rest` elsewhere.
@@ -41,8 +41,8 @@ void MergeSmallParts(std::vector<Stage>& stages, const Buffers& buffers, const D
   for (const auto& [id, parts] : writers) {
     const Buffer& whole = buffers[id];
     const int64_t elements = ir::ElementCount(whole.shape);
-    if (parts.size() < 2 || parts.size() > kMostParts || elements > kMostElements || whole.IsBoundary() ||
-        !whole.lengths.empty())
+    if (parts.size() < 2 || parts.size() > kMostParts || elements > kMostMergedElements ||
+        whole.IsBoundary() || !whole.lengths.empty())
       continue;
     Stage merged{.shape = whole.shape};
     const ir::Index at = ir::Variables(whole.shape);
