@@ -63,7 +63,7 @@ void NetworkEdges::Survey(const armnn::SubgraphView& view, size_t outputs) {
   outputs_ = outputs;
   const std::unordered_set<const Layer*> ours(view.GetIConnectableLayers().begin(),
                                               view.GetIConnectableLayers().end());
-  for (const Layer* layer : ours) Explore(*layer);
+  for (const Layer* layer : view.GetIConnectableLayers()) Explore(*layer);
   for (const armnn::IInputSlot* slot : view.GetIInputSlots()) {
     const Layer& source = slot->GetConnection()->GetOwningIConnectableLayer();
     if (source.GetType() == armnn::LayerType::Input) --foreign_readers_[BindingOf(source)];

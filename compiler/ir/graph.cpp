@@ -125,14 +125,14 @@ Tensor Graph::AddMap(Shape shape, DataType type, const MapBody& value) {
   return Add(std::move(shape), HeldAs(type), std::move(map));
 }
 
-Tensor Graph::AddReduction(Reducer reducer, Shape shape, Shape extents, const ReductionBody& value) {
+Tensor Graph::AddReduction(Reducer reducer, Shape shape, const Shape& extents, const ReductionBody& value) {
   const Expr term = Evaluate(value, shape, extents);
   return Add(std::move(shape), StorageOf(term->type),
              OverExtents(extents, Reduction{reducer, extents, term}, reducer, term->type));
 }
 
-Tensor Graph::AddContraction(Shape shape, Shape extents, const ReductionBody& lhs, const ReductionBody& rhs,
-                             DataType operands) {
+Tensor Graph::AddContraction(Shape shape, const Shape& extents, const ReductionBody& lhs,
+                             const ReductionBody& rhs, DataType operands) {
   const Expr left = Evaluate(lhs, shape, extents);
   const Expr right = Evaluate(rhs, shape, extents);
   const ValueType type = std::max(left->type, right->type);

@@ -133,12 +133,12 @@ class Graph {
   Tensor AddMap(Shape shape, DataType type, const MapBody& value);
 
   // Accumulates in the body's value type, and has that type's storage. Also for windows: pooling, depthwise.
-  Tensor AddReduction(Reducer reducer, Shape shape, Shape extents, const ReductionBody& value);
+  Tensor AddReduction(Reducer reducer, Shape shape, const Shape& extents, const ReductionBody& value);
 
   // Accumulates as AddReduction does. Axes that only `lhs` uses are rows, those that only `rhs` uses columns,
   // the others batches. It is fastest with the weights in `rhs`, `tap` in their stored order, and the axis
   // along which `lhs` is contiguous last in `extents`. Float operands are rounded to `operands`.
-  Tensor AddContraction(Shape shape, Shape extents, const ReductionBody& lhs, const ReductionBody& rhs,
+  Tensor AddContraction(Shape shape, const Shape& extents, const ReductionBody& lhs, const ReductionBody& rhs,
                         DataType operands = DataType::kF32);
 
   // The parts have the result's type and rank, and cover it exactly once.

@@ -18,8 +18,10 @@ void ForEachPoint(const Shape& extents, Point& point, size_t first, const Visito
   point.resize(first + extents.size());
   for (int64_t left = ElementCount(extents); left > 0; --left) {
     visit();
-    for (size_t axis = extents.size(); axis-- > 0 && ++point[first + axis] == extents[axis];)
+    for (size_t axis = extents.size(); axis-- > 0;) {
+      if (++point[first + axis] < extents[axis]) break;
       point[first + axis] = 0;
+    }
   }
 }
 

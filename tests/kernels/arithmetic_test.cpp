@@ -15,6 +15,8 @@ using ir::Expr;
 using ir::Index;
 using ir::Tensor;
 
+using Formula = std::function<Expr(const Expr&, const Expr&, const Expr&)>;
+
 const Numbers kAwkwardFloats{0,          -0.0,       0.5,  1.5,  2.5,   -2.5,  1e-7,     6e-5,
                              1.00390625, 1.01171875, 2049, 2051, 65519, 65520, INFINITY, NAN};
 
@@ -25,19 +27,19 @@ TEST_CASE("roundings, bit operations and remainders agree with the interpreter")
     const Tensor a = trial.Input({count}, kS32);
     const Tensor b = trial.Input({count}, kS32, {0, 1, -1, 31, 33, -7, 12345});
     const Tensor wide = trial.Input({count}, kU32);
-    const auto output = [&](ir::DataType type, const std::function<Expr(Expr, Expr, Expr)>& formula) {
+    const auto output = [&](ir::DataType type, const Formula& formula) {
       trial.Output(x.shape, type, [&](const Index& at) { return formula(x(at), a(at), b(at)); });
     };
-    output(kF32, [](auto f, auto, auto) { return RoundToEven(f); });
-    output(kF32, [](auto f, auto, auto) { return RoundTo(f, kF16); });
-    output(kF32, [](auto f, auto, auto) { return RoundTo(f, kBF16); });
-    output(kBF16, [](auto f, auto, auto) { return f; });
-    output(kF32, [](auto f, auto, auto j) { return Fmod(f, j); });
-    output(kS32, [](auto, auto i, auto j) { return Fmod(i, j); });
-    output(kS32, [](auto, auto i, auto j) {
+    output(kF32, [](auto& f, auto&, auto&) { return RoundToEven(f); });
+    output(kF32, [](auto& f, auto&, auto&) { return RoundTo(f, kF16); });
+    output(kF32, [](auto& f, auto&, auto&) { return RoundTo(f, kBF16); });
+    output(kBF16, [](auto& f, auto&, auto&) { return f; });
+    output(kF32, [](auto& f, auto&, auto& j) { return Fmod(f, j); });
+    output(kS32, [](auto&, auto& i, auto& j) { return Fmod(i, j); });
+    output(kS32, [](auto&, auto& i, auto& j) {
       return BitXor(BitOr(ShiftLeft(i, j), 5), BitAnd(ShiftRight(i, j), i));
     });
-    output(kF32, [](auto f, auto, auto) { return FloatFromBits(BitAnd(FloatBits(f), -0x400000)); });
+    output(kF32, [](auto& f, auto&, auto&) { return FloatFromBits(BitAnd(FloatBits(f), -0x400000)); });
     trial.Output(x.shape, kU32, [&](const Index& at) { return ShiftRight(wide(at), 1) + 0x7fffffff; });
     trial.Check(family);
   }

@@ -47,13 +47,13 @@ TEST_SUITE("fusion") {
     CHECK(LaunchesOf(net) == 1);
   }
 
-  TEST_CASE("ReduceFp32ToFp16 halves the arena and takes no launch") {
+  TEST_CASE("ReduceFp32ToFp16 halves a GPU's arena and takes no launch") {
     Network net;
     const Value x = net.Convolution(net.Convolution(net.Input(Info({1, 32, 32, 4})), 32), 4);
     net.Output(x, {}, {.single = 5e-3});
     const std::vector<Data> reference = RunOnCpuRef(net);
     const auto report = [&](bool halves) {
-      Session session(net, {.reduce_to_half = halves});
+      Session session(net, {.environment = {{"CLFUSE_DEVICE_FAMILY", "mali"}}, .reduce_to_half = halves});
       CheckOutputs(net, session.Run(), reference);
       return nlohmann::json::parse(session.Report());
     };

@@ -26,6 +26,8 @@ struct ByteConvolution {
   int inputs;
   int outputs;
   ir::ValueType arithmetic;
+  // Whether a float product decodes the weights' bytes itself.
+  bool has_narrow_weights = false;
 
   static uint8_t Pixel(int place) { return static_cast<uint8_t>(place * 73 + place / 7); }
   static int8_t Weight(int place) { return static_cast<int8_t>(place * 29 % 101 - 50); }
@@ -35,8 +37,11 @@ struct ByteConvolution {
     const auto data = std::make_shared<std::vector<int8_t>>();
     for (int i = 0; i < outputs * kSize * kSize * inputs; ++i) data->push_back(Weight(i));
     const ir::Tensor image = graph.AddInput({height, width, inputs}, ir::DataType::kU8);
-    const ir::Tensor weights =
-        graph.AddConstant({outputs, kSize, kSize, inputs}, ir::DataType::kS8, {data, data->data()});
+    const auto floats = std::make_shared<std::vector<float>>(data->begin(), data->end());
+    const ir::Shape shape{outputs, kSize, kSize, inputs};
+    const ir::Tensor weights = arithmetic == ir::ValueType::kInt || has_narrow_weights
+                                   ? graph.AddConstant(shape, ir::DataType::kS8, {data, data->data()})
+                                   : graph.AddConstant(shape, ir::DataType::kF32, {floats, floats->data()});
     const ir::Tensor sums = graph.AddContraction(
         {1, height, width, outputs}, {kSize, kSize, inputs},
         [&](const ir::Index& at, const ir::Index& tap) {
@@ -173,6 +178,12 @@ TEST_CASE(
     CHECK(plan.prepare.size() == 2);
     CHECK(Bench().Run(plan) == convolution.Expected());
   }
+}
+
+TEST_CASE("products that decode their weights give the host's sums") {
+  const ByteConvolution convolution{11, 13, 20, 22, ir::ValueType::kFloat, true};
+  CheckSkeletons(convolution, "nvidia", 64, {"direct_inner split", "staged_inner split"});
+  CheckSkeletons(convolution, "cpu", 2, {"direct_inner"});
 }
 
 TEST_CASE("dot products give the host's sums") {
