@@ -78,10 +78,18 @@ constexpr DeviceRow Mobile(DeviceFamily family, std::string_view name, std::stri
   };
 }
 
-constexpr DeviceRow::Typical kTypicalValhall{
+constexpr DeviceRow::Typical kTypicalMali{
     .compute_units = 4, .max_group_size = 384, .float_vector_width = 4, .has_dot_product = true};
-constexpr DeviceRow::Typical kTypicalBifrost{
-    .compute_units = 2, .max_group_size = 384, .float_vector_width = 4, .has_dot_product = true};
+
+constexpr DeviceRow Bifrost() {
+  // The spaces tell a G31 from a G310.
+  DeviceRow row =
+      Mobile(DeviceFamily::kMaliBifrost, "mali-bifrost",
+             "mali-g31 |mali-g51 |mali-g52 |mali-g71 |mali-g72 |mali-g76 |mali-t", kTypicalMali, 10);
+  row.typical.compute_units = 2;
+  row.half_terms_in_window_step = 4;
+  return row;
+}
 
 // A compute unit is an execution unit of 8 lanes and 7 threads, whose 128 registers hold 64 floats for each
 // of 16 work-items. Memory is the host's.
@@ -100,6 +108,9 @@ constexpr DeviceRow kIntel{
     .tile_model = TileModel::kSmallCores,
     .vectors_of_sums = 4,
     .words_in_flight = 0,
+    .half_terms_in_step = 4,
+    .half_terms_in_window_step = 4,
+    .tile_attribute = "IN_SUBGROUPS_OF_16",
     .items_to_hide_loads = 112,
     .has_fast_local_memory = false,
     .vectors_to_tile_maps = 128,
@@ -138,13 +149,11 @@ constexpr std::array kRows{
     kCpu,
     kNvidia,
     // Valhall and later have 32 lanes to a core or more, and Bifrost 12 to 24.
-    Mobile(DeviceFamily::kMali, "mali", "mali|immortalis", kTypicalValhall, 20),
+    Mobile(DeviceFamily::kMali, "mali", "mali|immortalis", kTypicalMali, 20),
     Mobile(DeviceFamily::kAdreno, "adreno", "adreno|qualcomm", {.compute_units = 6, .max_group_size = 1024},
            20),
     kOtherGpu,
-    // The spaces tell a G31 from a G310.
-    Mobile(DeviceFamily::kMaliBifrost, "mali-bifrost",
-           "mali-g31 |mali-g51 |mali-g52 |mali-g71 |mali-g72 |mali-g76 |mali-t", kTypicalBifrost, 10),
+    Bifrost(),
     Mobile(DeviceFamily::kAdreno6xx, "adreno-6xx", "adreno(tm) 6|adreno (tm) 6|qualcomm fd6|freedreno fd6",
            {.compute_units = 2, .max_group_size = 1024}, 15),
     kIntel,

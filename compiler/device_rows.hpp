@@ -74,6 +74,12 @@ struct DeviceRow {
   int vectors_of_sums = 16;
   // The registers that it has left for the loads of further steps.
   int words_in_flight = 128;
+  // The terms that one step sums as halves. More save conversions, and take registers.
+  int half_terms_in_step = 8;
+  // The same where the guards of a window take registers too.
+  int half_terms_in_window_step = 8;
+  // A macro of prelude.cl that goes on kernels with tiles.
+  std::string_view tile_attribute{};
   // The work-items that one compute unit needs to hide the time of loads, for kSmallCores.
   int items_to_hide_loads = 256;
   // Whether the driver's compiler can be left to take addresses out of loops, and to order a window's taps.

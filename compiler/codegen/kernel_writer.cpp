@@ -188,8 +188,8 @@ Kernel KernelWriter::Finish(const std::map<int, Location>& locations, Launch& la
   if (const KernelPart& last = parts_.back(); last.live_groups && !group_count_)
     launch.live_groups = *last.live_groups + (Groups() - last.groups);
 
-  const std::string head =
-      fmt::format("__kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid ", group_size_);
+  const std::string head = fmt::format("__kernel __attribute__((reqd_work_group_size({}, 1, 1))) {}\nvoid ",
+                                       group_size_, attribute_);
   const std::string tail =
       fmt::format("({}) {{\n{}}}\n", fmt::join(signature, ", "), Indent(constants + pointers + Body(), 2));
   const std::string name = "k_" + ToHex(Hash(head + tail)).substr(0, 24);

@@ -75,6 +75,7 @@ class KernelWriter {
   void NeedScratch(int64_t bytes) { scratch_bytes_ = std::max(scratch_bytes_, bytes); }
 
   void Need(bool UsedFeatures::*feature) { features_.*feature = true; }
+  void SetAttribute(std::string_view attribute) { attribute_ = attribute; }
   const UsedFeatures& Features() const { return features_; }
 
   // The barrier after which work-items may read each other's stores to global memory.
@@ -146,6 +147,7 @@ class KernelWriter {
   };
   std::vector<LocalBuffer> local_buffers_;
   UsedFeatures features_;
+  std::string_view attribute_;
 };
 
 // The OpenCL type in which elements are stored, or pairs of four-bit ones.

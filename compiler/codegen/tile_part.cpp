@@ -26,6 +26,7 @@ class TileGenerator {
         tiles_n_(CeilDiv(view_.N(), tile.TileN())),
         tiles_m_(CeilDiv(view_.M(), tile.TileM())),
         instruction_(TileInstruction::Of(std::get<ir::Contraction>(stage.core), tile, writer, blanks_)) {
+    writer.SetAttribute(writer.Device().Row().tile_attribute);
     writer.ForgetVariables();
     batch_ = writer.Declare(live_.Place(Live(MatrixView::kBatch), "batch"), view_.Batches());
     tile_n_ = writer.Declare("tile_n", tiles_n_);

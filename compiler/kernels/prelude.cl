@@ -20,6 +20,12 @@
 #else
 #define PREFETCH_LINE(address) prefetch(address, 1)
 #endif
+// Intel's compiler overestimates a tile's registers, and would fall back to subgroups of eight.
+#ifdef cl_intel_required_subgroup_size
+#define IN_SUBGROUPS_OF_16 __attribute__((intel_reqd_sub_group_size(16)))
+#else
+#define IN_SUBGROUPS_OF_16
+#endif
 // The tasks that share a launch are the branches of one choice. PoCL 3.1 miscompiles barriers in such branches,
 // and stores wrong sums or out of bounds, unless further barriers keep the branches apart.
 #ifdef POCL_DEVICE_ADDRESS_BITS

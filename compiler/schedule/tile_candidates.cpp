@@ -180,7 +180,10 @@ class TileEnumerator {
       return;
     }
     if (has_half_ && mma_width_k_ == 0) {
-      const TileSchedule half = With(tile, Instruction::kHalf, WidestVector(problem_.inner_k, 8));
+      const DeviceRow& row = context_.device.Row();
+      const int terms =
+          problem_.k > problem_.inner_k ? row.half_terms_in_window_step : row.half_terms_in_step;
+      const TileSchedule half = With(tile, Instruction::kHalf, WidestVector(problem_.inner_k, terms));
       AddUnrolled(half, OperandPath::kDirect, half.width_k * (tile.rows + tile.width_n * tile.vectors));
       AddStaged(half);
       return;
