@@ -1,5 +1,7 @@
 #include "hosts/onnxruntime/fused_node.hpp"
 
+#include <malloc.h>
+
 namespace clfuse::ort {
 namespace {
 
@@ -71,6 +73,8 @@ LoweredPartition FusedNode::Lower(const InputSignature& signature) {
 std::shared_ptr<Instance> FusedNode::InstanceFor(const InputSignature& signature) {
   std::shared_ptr<Instance> instance = partition_.For(signature);
   if (constants_were_read_.exchange(false) && constants_) constants_->Evict();
+  // ONNX Runtime has freed its own copy of the weights by now, but the C library would keep those pages.
+  if (!has_run_.exchange(true)) malloc_trim(0);
   return instance;
 }
 

@@ -33,6 +33,7 @@ class FusedNode : public OrtNodeComputeInfo {
   std::vector<InputRole> roles_;
   std::optional<ConstantStore> constants_;
   std::atomic<bool> constants_were_read_ = false;
+  std::atomic<bool> has_run_ = false;
   Partition partition_;
 };
 
