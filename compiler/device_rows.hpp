@@ -36,6 +36,8 @@ struct DeviceSpeeds {
   double operand_reuse = 1;
   // The same for a left operand that is computed into local memory first.
   double computed_reuse = 1;
+  // The work of rounding a float to a half, where no instruction does it.
+  double rounding_work = 0;
 };
 
 // Which estimate of schedule/tile_cost.cpp ranks a contraction's tiles.

@@ -111,13 +111,15 @@ class TileEnumerator {
   // Whether half of `covered` would still cover `extent`.
   static bool Wasteful(int64_t covered, int64_t extent) { return covered >= 2 * extent; }
 
-  // Sums fill the vector registers, less one for each row's input and one for the weights.
+  // Sums fill the vector registers, less one for each row's input and one for the weights. Where the weights
+  // are halves, LLVM keeps a sum in memory unless each row has one to spare.
   void AddForCpu() {
     constexpr int kRegisters = 16;
+    const int spare = problem_.rhs_bytes == 2 ? 1 : 0;
     for (const int vectors : {1, 2, 3, 4, 8}) {
       if (vectors > 1 && int64_t{vectors - 1} * width_ >= problem_.n) continue;
       for (int rows = 1; rows <= std::min<int64_t>(8, problem_.m); ++rows) {
-        if (rows > 1 && rows * (vectors + 1) + 1 > kRegisters) break;
+        if (rows > 1 && rows * (vectors + 1 + spare) + 1 > kRegisters) break;
         Add({.width_n = width_, .rows = rows, .vectors = vectors, .unroll = problem_.inner_k < 4 ? 3 : 1});
       }
     }
