@@ -64,7 +64,7 @@ class LayoutChooser {
   void Run(std::vector<Stage>& stages) {
     for (const Stage& stage : stages) Choose(stage);
     for (const Stage& stage : stages) {
-      if (const std::optional<size_t> axis = MovedAxisOf(stage)) ChooseForWeights(stage, *axis);
+      if (const std::optional<size_t> axis = VectorAxisOf(stage)) ChooseForWeights(stage, *axis);
     }
     for (Stage& stage : stages) Reorder(stage);
     for (const auto& [id, axis] : innermost_) {
@@ -111,6 +111,13 @@ class LayoutChooser {
     return moved == innermost_.end() ? std::nullopt : std::optional(moved->second);
   }
 
+  // A map whose order stays, such as a depthwise convolution, may still have weights in another order.
+  std::optional<size_t> VectorAxisOf(const Stage& stage) const {
+    if (const std::optional<size_t> moved = MovedAxisOf(stage)) return moved;
+    if (!stage.IsMap() || stage.prepares || stage.shape.empty()) return std::nullopt;
+    return stage.shape.size() - 1;
+  }
+
   // The axis of a fixed operand that should go last, where the stage's vectors run along `variable`. A
   // contraction's weights are packed later.
   std::optional<size_t> AxisToMove(const Stage& stage, const Expr& load, size_t variable) const {
@@ -138,15 +145,16 @@ class LayoutChooser {
   }
 
   void Reorder(Stage& stage) {
-    const std::optional<size_t> axis = MovedAxisOf(stage);
+    const std::optional<size_t> vector_axis = VectorAxisOf(stage);
     ir::Rewriter reader([&](const Expr& expr) -> std::optional<Expr> {
       if (expr->op != ir::Op::kLoad) return std::nullopt;
       const auto moved = innermost_.find(TensorOf(expr));
       if (moved != innermost_.end())
         return Load(moved->first, buffers_[moved->first].type, MovedLast(expr->operands, moved->second));
-      return axis ? ReadConstantAlong(stage, expr, *axis) : std::nullopt;
+      return vector_axis ? ReadConstantAlong(stage, expr, *vector_axis) : std::nullopt;
     });
     stage.Rewrite(reader);
+    const std::optional<size_t> axis = MovedAxisOf(stage);
     if (!axis) return;
 
     stage.shape = MovedLast(stage.shape, *axis);
