@@ -146,7 +146,8 @@ Value Bucketize(Builder& builder, const Value& x, std::vector<float> boundaries)
   const Shape count = {std::ssize(boundaries)};
   const Value table = builder.Table(count, std::move(boundaries));
   const auto passes = [&](const Index& at, const Index& tap) { return ToInt(!(x(at) < table(tap))); };
-  return {builder.Graph().AddReduction(ir::Reducer::kSum, x.Extents(), count, passes), Element::kS32};
+  return {builder.Graph().AddReduction(ir::Reducer::kSum, x.Extents(), table.Extents(), passes),
+          Element::kS32};
 }
 
 }  // namespace clfuse::ops

@@ -1,6 +1,7 @@
 #include "workloads/network_edges.hpp"
 
 #include <armnn/IStrategy.hpp>
+#include <common/include/ProfilingGuid.hpp>
 #include <vector>
 
 #include "support/error.hpp"
