@@ -1,5 +1,6 @@
 #include "ops/matrix.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ops/conversion.hpp"
