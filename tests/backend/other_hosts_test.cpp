@@ -20,9 +20,8 @@ TEST_CASE("child: an application that names no folder of plugins" * doctest::ski
   Network network;
   const Value x = network.Input(Data::Of(Info({3}), {-1, 2, 3}));
   network.Expect(network.Activation(x, armnn::ActivationFunction::ReLu), {0, 2, 3});
-  auto first = armnn::IRuntime::Create({});
+  armnn::IRuntime::Create({}).reset();  // Unlike a plugin, the library stays registered after a runtime.
   const auto second = armnn::IRuntime::Create({});
-  first.reset();  // Unlike a plugin, the library outlives the first runtime.
   CheckOutputs(network, Infer(*second, Load(*second, OptimizeFor(*second, network)), network));
 }
 
