@@ -34,6 +34,8 @@ DotProduct DotProductOf(const cl::Device& device, const DeviceInfo& info, const 
 
 Shuffle ShuffleOf(const DeviceInfo& info, const DeviceRow& row) {
   if (row.takes_ptx) return Shuffle::kNvidia;
+  // PoCL 6.0 offers shuffles on a CPU, and never finishes building a reduction that has several.
+  if (info.type == "cpu" && Mentions(info.version, "pocl")) return Shuffle::kNone;
   if (info.Has("cl_khr_subgroup_shuffle")) return Shuffle::kKhronos;
   return info.Has("cl_intel_subgroups") ? Shuffle::kIntel : Shuffle::kNone;
 }
