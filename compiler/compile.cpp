@@ -15,9 +15,9 @@
 #include "compiler/passes/shared_kernels.hpp"
 #include "compiler/passes/split_reductions.hpp"
 #include "compiler/passes/tasks.hpp"
-#include "compiler/schedule/advisor.hpp"
 #include "compiler/schedule/attention_candidates.hpp"
-#include "compiler/trial.hpp"
+#include "compiler/schedule/short_launches.hpp"
+#include "compiler/schedule_choice.hpp"
 #include "support/error.hpp"
 
 namespace clfuse {
@@ -63,51 +63,6 @@ std::vector<Task> Fuse(const ir::Graph& graph, Buffers& buffers, const DevicePro
   return tasks;
 }
 
-// Lets the chooser pick among `schedules` for one task of the launch.
-Schedule Ask(ScheduleChooser& chooser, const TaskGroup& launch, size_t part,
-             const std::vector<Schedule>& schedules, const std::vector<TaskGroup>& earlier,
-             const ScheduleContext& context) {
-  const Task& task = launch[part].task;
-  ScheduleChoice choice{.key = KeyOf(task, context),
-                        .candidates = {schedules.begin(), schedules.end()},
-                        .trial = [&](size_t candidate) {
-                          TaskGroup trial = launch;
-                          trial[part].schedule = schedules.at(candidate);
-                          return TrialPlan(trial, earlier, context);
-                        }};
-  if (std::holds_alternative<TileSchedule>(schedules.front())) {
-    choice.features = [&](size_t candidate) {
-      const TileProblem problem = TileProblem::Of(task.stages.front(), context.buffers);
-      return Features::Of(problem, std::get<TileSchedule>(schedules.at(candidate)), context).Describe();
-    };
-  }
-  return schedules.at(chooser.Choose(choice));
-}
-
-void ChooseSchedules(TaskGroup& launch, const std::vector<TaskGroup>& earlier, ScheduleContext context,
-                     ScheduleChooser* chooser) {
-  const Machine machine = Machine::Of(context.device);
-  const auto busy_ns = [&](const ScheduledTask& scheduled) {
-    return LaunchAloneNs(scheduled.task.stages.front(), machine) - machine.launch_ns;
-  };
-  double total_ns = 0;
-  for (const ScheduledTask& scheduled : launch) total_ns += busy_ns(scheduled);
-  if (launch.size() > 1) context.group_size = context.GroupSizes().front();
-  // Work-groups start in order, so the longest task goes first.
-  std::ranges::stable_sort(launch, std::greater{}, busy_ns);
-
-  std::vector<std::vector<Schedule>> ranked;
-  for (ScheduledTask& scheduled : launch) {
-    context.share = busy_ns(scheduled) / total_ns;
-    scheduled.schedule = ranked.emplace_back(RankSchedules(scheduled.task, context)).front();
-  }
-  for (size_t part = 0; chooser != nullptr && part < launch.size(); ++part) {
-    if (launch[part].task.Prepares() || ranked[part].size() == 1) continue;
-    context.share = busy_ns(launch[part]) / total_ns;
-    launch[part].schedule = Ask(*chooser, launch, part, ranked[part], earlier, context);
-  }
-}
-
 }  // namespace
 
 void RequireDeviceFits(const ir::Graph& graph, const DeviceProfile& device) {
@@ -127,15 +82,20 @@ void RequireDeviceFits(const ir::Graph& graph, const DeviceProfile& device) {
   Require(!needs_long, "this needs 64-bit integers, which the device lacks");
 }
 
-Plan Compile(const ir::Graph& graph, const DeviceProfile& device, const CompileOptions& options) {
+Plan Compile(const ir::Graph& graph, const DeviceProfile& profile, const CompileOptions& options) {
+  DeviceProfile device = profile;
   Verify(graph);
   RequireDeviceFits(graph, device);
   Buffers buffers = BuffersOf(graph, options.aligned_tensors);
   std::vector<Task> tasks = Fuse(graph, buffers, device, options);
 
+  std::vector<TaskGroup> unscheduled = GroupIntoLaunches(std::move(tasks), buffers, device, options.fuse);
+  const int member_size = options.fuse ? MemberGroupSize(unscheduled, {buffers, device}) : 0;
+  if (member_size == 0) device.group_counter = GroupCounter::kNone;
+
   std::vector<TaskGroup> launches;
-  for (TaskGroup& launch : GroupIntoLaunches(std::move(tasks), buffers, device, options.fuse)) {
-    ChooseSchedules(launch, launches, {buffers, device, options.fast_math}, options.chooser);
+  for (TaskGroup& launch : unscheduled) {
+    ChooseSchedules(launch, launches, {buffers, device, options.fast_math}, member_size, options.chooser);
     launches.push_back(std::move(launch));
   }
   ReuseOperandsInPlace(launches, buffers);

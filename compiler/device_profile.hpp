@@ -15,6 +15,13 @@ enum class DotProduct : uint8_t { kNone, kPortable, kKhronos, kArm, kNvidia };
 // PTX.
 enum class Shuffle : uint8_t { kNone, kKhronos, kIntel, kNvidia };
 
+// How a work-group waits for earlier ones, as megakernels need. kPortable assumes more than OpenCL promises,
+// and only lets them be tested on a CPU.
+enum class GroupCounter : uint8_t { kNone, kPortable, kNvidia };
+
+// PTX allows the target sm_90a this much, whatever the driver reports.
+inline constexpr int64_t kWarpgroupLocalBytes = 227 << 10;
+
 // All that the compiler knows of a device. Plain data, so that any device's schedules can run on any other.
 struct DeviceProfile {
   DeviceFamily family = DeviceFamily::kOtherGpu;
@@ -28,10 +35,15 @@ struct DeviceProfile {
   // CL_FP_FMA and CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
   bool has_fma = false;
   bool has_exact_division = false;
+  // NVIDIA's cp.async, from compute capability 8.0.
+  bool has_async_copies = false;
   // A plan that uses one of these runs only after a probe has confirmed it.
   DotProduct dot_product = DotProduct::kNone;
   // NVIDIA's mma.sync, for halves and tf32.
   bool has_matrix_instructions = false;
+  // The wgmma of compute capability 9.0. A kernel with it may have kWarpgroupLocalBytes of local memory.
+  bool has_warpgroups = false;
+  GroupCounter group_counter = GroupCounter::kNone;
   Shuffle shuffle = Shuffle::kNone;
   // cl_khr_fp16
   bool has_half = false;

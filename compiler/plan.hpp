@@ -24,6 +24,8 @@ struct Block {
     kPreparation,
     // Auxiliary tensors. Its contents mean nothing between runs.
     kArena,
+    // One uint for megakernels. It starts as zero, and each launch leaves it so.
+    kCounter,
   };
 
   Role role = Role::kArena;
@@ -120,6 +122,8 @@ struct Plan {
   bool uses_matrix_instructions = false;
   bool uses_shuffle = false;
   bool uses_half = false;
+  bool uses_warpgroups = false;
+  bool uses_megakernels = false;
 
   // All kArena blocks together, and the peak of live aligned bytes, which no placement can beat.
   size_t arena_bytes = 0;

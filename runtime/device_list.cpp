@@ -40,6 +40,13 @@ Shuffle ShuffleOf(const DeviceInfo& info, const DeviceRow& row) {
   return info.Has("cl_intel_subgroups") ? Shuffle::kIntel : Shuffle::kNone;
 }
 
+// As 10 * major + minor, or 0 for a device that takes no PTX.
+cl_uint ComputeCapabilityOf(const cl::Device& device, const DeviceInfo& info, const DeviceRow& row) {
+  if (!row.takes_ptx || !info.Has("cl_nv_device_attribute_query")) return 0;
+  return 10 * Query<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>(device) +
+         Query<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>(device);
+}
+
 DeviceProfile ProfileOf(const cl::Device& device, const DeviceInfo& info) {
   const DeviceRow& row =
       info.type == "cpu" ? RowOf(DeviceFamily::kCpu) : RecognizeGpu(info.name, info.vendor);
@@ -47,6 +54,7 @@ DeviceProfile ProfileOf(const cl::Device& device, const DeviceInfo& info) {
   const size_t group_size = std::min({Query<CL_DEVICE_MAX_WORK_GROUP_SIZE>(device),
                                       Query<CL_DEVICE_MAX_WORK_ITEM_SIZES>(device).at(0),
                                       static_cast<size_t>(row.most_group_size)});
+  const cl_uint capability = ComputeCapabilityOf(device, info, row);
   const cl_device_fp_config floats = Query<CL_DEVICE_SINGLE_FP_CONFIG>(device);
   return {
       .family = row.family,
@@ -60,8 +68,11 @@ DeviceProfile ProfileOf(const cl::Device& device, const DeviceInfo& info) {
       .float_vector_width = std::max(1, static_cast<int>(Query<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(device))),
       .has_fma = (floats & CL_FP_FMA) != 0,
       .has_exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
+      .has_async_copies = capability >= 80,
       .dot_product = DotProductOf(device, info, row),
       .has_matrix_instructions = row.takes_ptx,
+      .has_warpgroups = capability == 90,
+      .group_counter = capability >= 70 ? GroupCounter::kNvidia : GroupCounter::kNone,
       .shuffle = ShuffleOf(info, row),
       .has_half = info.Has("cl_khr_fp16"),
       .has_long = !Mentions(Query<CL_DEVICE_PROFILE>(device), "embedded") || info.Has("cles_khr_int64"),
@@ -261,7 +272,8 @@ DeviceProfile ProfileAs(const DeviceProfile& real, std::string_view family) {
     profile.max_group_size = std::min(real.max_group_size, typical.max_group_size);
     profile.local_memory_bytes = std::min(real.local_memory_bytes, typical.local_memory_bytes);
     profile.float_vector_width = typical.float_vector_width;
-    profile.has_matrix_instructions = false;
+    profile.has_async_copies = profile.has_matrix_instructions = profile.has_warpgroups = false;
+    profile.group_counter = GroupCounter::kNone;
     // The family's schedules for its dot product should run anywhere too.
     if (typical.has_dot_product && real.dot_product == DotProduct::kNone)
       profile.dot_product = DotProduct::kPortable;

@@ -37,7 +37,10 @@ struct Executable::Slot {
 
   DeviceAccess RunAccess() const {
     if (block.role == Block::Role::kOutput) return DeviceAccess::kWrite;
-    return block.role == Block::Role::kArena ? DeviceAccess::kReadWrite : DeviceAccess::kRead;
+    return IsWorkspace() ? DeviceAccess::kReadWrite : DeviceAccess::kRead;
+  }
+  bool IsWorkspace() const {
+    return block.role == Block::Role::kArena || block.role == Block::Role::kCounter;
   }
 };
 
@@ -79,8 +82,7 @@ std::set<size_t> Executable::Allocate(const Plan& plan, Allocator& allocator, co
     Slot& slot = slots_.emplace_back(Slot{.block = block});
     if (block.role == Block::Role::kWeights && weights != nullptr) slot.owned = weights->Find(block.contents);
     slot.is_shared = slot.owned != nullptr;
-    if (block.role == Block::Role::kArena || (block.role == Block::Role::kWeights && !slot.is_shared))
-      allocate(slot);
+    if (slot.IsWorkspace() || (block.role == Block::Role::kWeights && !slot.is_shared)) allocate(slot);
   }
   for (Slot& slot : slots_) {
     if (slot.block.role == Block::Role::kPreparation && !jobs.empty()) allocate(slot);
@@ -105,10 +107,12 @@ Executable::Step Executable::MakeStep(const Plan& plan, const Launch& launch,
 }
 
 void Executable::Prepare(const Plan& plan, const Programs& programs, const std::set<size_t>& jobs) {
+  static constexpr cl_uint kZero = 0;
   for (const Slot& slot : slots_) {
     if (!slot.owned) continue;
     slot.owned->BeginUse(DeviceAccess::kReadWrite);
     if (!poison_.empty() && !slot.is_shared) slot.owned->Write(0, poison_.data(), slot.block.bytes);
+    if (slot.block.role == Block::Role::kCounter) slot.owned->Write(0, &kZero, sizeof kZero);
   }
   // The queue is in order, so a job may overwrite what the one before it has read.
   std::vector<Step> steps;
@@ -177,7 +181,8 @@ void Executable::Submit(Buffers inputs, Buffers outputs, size_t repeats, const L
     if (slot.arguments.empty()) continue;
     slot.buffer->BeginUse(slot.RunAccess());
     // A write from the host would hold up launches that are timed back to back.
-    if (repeats == 1 && !poison_.empty() && slot.RunAccess() != DeviceAccess::kRead)
+    if (repeats == 1 && !poison_.empty() && slot.RunAccess() != DeviceAccess::kRead &&
+        slot.block.role != Block::Role::kCounter)
       slot.buffer->Write(0, poison_.data(), std::min(slot.block.bytes, slot.buffer->Bytes()));
   }
   for (size_t round = 0; round < repeats; ++round) {

@@ -7,7 +7,8 @@
 namespace clfuse {
 
 std::string_view NameOf(Feature feature) {
-  constexpr std::array<std::string_view, kFeatures.size()> kNames{"dot", "mma", "shuffle", "half"};
+  constexpr std::array<std::string_view, kFeatures.size()> kNames{"dot",  "mma",   "shuffle",
+                                                                  "half", "wgmma", "megakernel"};
   return kNames.at(static_cast<size_t>(feature));
 }
 
@@ -19,6 +20,10 @@ bool Offers(const DeviceProfile& profile, Feature feature) {
       return profile.has_matrix_instructions;
     case Feature::kShuffle:
       return profile.shuffle != Shuffle::kNone;
+    case Feature::kWgmma:
+      return profile.has_warpgroups;
+    case Feature::kMegakernel:
+      return profile.group_counter != GroupCounter::kNone;
     case Feature::kHalf:
       break;
   }
@@ -33,6 +38,10 @@ bool Uses(const Plan& plan, Feature feature) {
       return plan.uses_matrix_instructions;
     case Feature::kShuffle:
       return plan.uses_shuffle;
+    case Feature::kWgmma:
+      return plan.uses_warpgroups;
+    case Feature::kMegakernel:
+      return plan.uses_megakernels;
     case Feature::kHalf:
       break;
   }
@@ -49,6 +58,8 @@ void SwitchOff(DeviceProfile& profile, Feature feature) {
   if (feature == Feature::kMma) profile.has_matrix_instructions = false;
   if (feature == Feature::kShuffle) profile.shuffle = Shuffle::kNone;
   if (feature == Feature::kHalf) profile.has_half = false;
+  if (feature == Feature::kWgmma) profile.has_warpgroups = false;
+  if (feature == Feature::kMegakernel) profile.group_counter = GroupCounter::kNone;
 }
 
 }  // namespace clfuse

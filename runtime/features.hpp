@@ -11,8 +11,9 @@
 namespace clfuse {
 
 // What kernels may use beyond OpenCL C 1.2. Each is probed before its first use, and can be switched off.
-enum class Feature : uint8_t { kDot, kMma, kShuffle, kHalf };
-inline constexpr std::array kFeatures{Feature::kDot, Feature::kMma, Feature::kShuffle, Feature::kHalf};
+enum class Feature : uint8_t { kDot, kMma, kShuffle, kHalf, kWgmma, kMegakernel };
+inline constexpr std::array kFeatures{Feature::kDot,  Feature::kMma,   Feature::kShuffle,
+                                      Feature::kHalf, Feature::kWgmma, Feature::kMegakernel};
 
 // Its word in the option DisabledFeatures.
 std::string_view NameOf(Feature feature);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <future>
+#include <ranges>
 
 #include "runtime/opencl.hpp"
+#include "runtime/warpgroup_target.hpp"
 #include "support/arithmetic.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -71,6 +73,19 @@ ProgramBinary BinaryOf(const cl::Program& program) {
   return {};
 }
 
+// A program whose wgmma stayed comments would compute nonsense, so every failure here is an error.
+cl::Program BuildForPlan(const Device& device, const std::string& source, const Plan& plan) {
+  cl::Program program = BuildFromSource(device, source, plan.build_options);
+  if (!plan.uses_warpgroups) return program;
+  const ProgramBinary ptx = BinaryOf(program);
+  if (ptx.empty()) Fail("OpenCL gives no binary of a program with wgmma");
+  if (const std::optional<ProgramBinary> enabled = WithWarpgroupTarget(ptx)) {
+    program = BuildFromBinary(device, *enabled, plan.build_options);
+    if (program() == nullptr) Fail<BuildError>("the driver refuses a program for sm_90a");
+  }
+  return program;
+}
+
 }  // namespace
 
 Programs::Programs(std::shared_ptr<Device> device, const Options& options)
@@ -105,6 +120,17 @@ void Programs::LoadCached(const Plan& plan) {
   }
 }
 
+// Where threads help, each gets a program, as long as those are not so short that their fixed cost counts.
+size_t Programs::ProgramCount(const std::vector<const Kernel*>& kernels) const {
+  constexpr size_t kLeastBytes = 32 << 10;
+  size_t bytes = 0;
+  for (const Kernel* kernel : kernels) bytes += kernel->source.size();
+  const size_t for_threads = device_->Info().profile.Row().takes_ptx
+                                 ? std::min({kBuildThreads, bytes / kLeastBytes, kernels.size()})
+                                 : 0;
+  return std::max(CeilDiv(kernels.size(), kernels_per_program_), for_threads);
+}
+
 void Programs::Build(const Plan& plan) {
   LoadCached(plan);
   std::vector<const Kernel*> missing;
@@ -112,17 +138,23 @@ void Programs::Build(const Plan& plan) {
     if (!kernels_.contains(KeyOf(plan, kernel))) missing.push_back(&kernel);
   }
 
-  // Kernels are dealt round, which evens out the programs.
-  std::vector<Program> batches(CeilDiv(missing.size(), kernels_per_program_), {.from_source = true});
+  // The longest kernels are dealt first, each to the shortest program that has room.
+  std::ranges::stable_sort(missing, std::greater{},
+                           [](const Kernel* kernel) { return kernel->source.size(); });
+  std::vector<Program> batches(ProgramCount(missing), {.from_source = true});
   std::vector<std::string> sources(batches.size(), plan.prelude);
-  for (size_t i = 0; i < missing.size(); ++i) {
-    batches[i % batches.size()].kernels.push_back(KeyOf(plan, *missing[i]));
-    sources[i % batches.size()] += "\n" + missing[i]->source;
+  const auto load_of = [&](size_t i) {
+    return std::pair(batches[i].kernels.size() == kernels_per_program_, sources[i].size());
+  };
+  for (const Kernel* kernel : missing) {
+    const size_t shortest = std::ranges::min(std::views::iota(size_t{0}, batches.size()), {}, load_of);
+    batches[shortest].kernels.push_back(KeyOf(plan, *kernel));
+    sources[shortest] += "\n" + kernel->source;
   }
 
   const auto build_share = [&](size_t first) {
     for (size_t i = first; i < batches.size(); i += kBuildThreads)
-      batches[i].built = BuildFromSource(*device_, sources[i], plan.build_options);
+      batches[i].built = BuildForPlan(*device_, sources[i], plan);
   };
   std::vector<std::future<void>> others;
   for (size_t i = 1; i < std::min(kBuildThreads, batches.size()); ++i)

@@ -31,14 +31,13 @@ TensorBytes ProbeInputs(const ir::Graph& graph) {
   return inputs;
 }
 
-ir::Graph ProductProbe(ir::DataType operands, ir::DataType result) {
-  constexpr int kSize = 32;
-  const ir::Shape shape{kSize, kSize};
+ir::Graph ProductProbe(ir::DataType operands, ir::DataType result, int size = 32) {
+  const ir::Shape shape{size, size};
   ir::Graph graph;
   const ir::Tensor left = graph.AddInput(shape, operands);
   const ir::Tensor right = graph.AddInput(shape, operands);
   const ir::Tensor product = graph.AddContraction(
-      shape, {kSize},
+      shape, {size},
       [&](const ir::Index& at, const ir::Index& tap) {
         return left({at[0], tap[0]});
       },
@@ -63,6 +62,16 @@ ir::Graph SumProbe() {
   return graph;
 }
 
+// Two launches, of which the second updates what other work-groups of the first have written.
+ir::Graph ScatterProbe() {
+  constexpr int kLength = 1024;
+  ir::Graph graph;
+  const ir::Tensor input = graph.AddInput({kLength}, ir::DataType::kF32);
+  const auto mirrored = [&](const ir::Index& at) { return ir::Update{{kLength - 1 - at[0]}, input(at)}; };
+  graph.AddOutput(graph.AddScatter(input, {kLength}, {}, mirrored, ir::Reducer::kSum));
+  return graph;
+}
+
 std::vector<ir::Graph> ProbesOf(Feature feature) {
   using enum ir::DataType;
   switch (feature) {
@@ -72,6 +81,10 @@ std::vector<ir::Graph> ProbesOf(Feature feature) {
       return {ProductProbe(kF16, kF32), ProductProbe(kF32, kF32)};
     case Feature::kShuffle:
       return {SumProbe()};
+    case Feature::kWgmma:
+      return {ProductProbe(kF16, kF32, 64)};
+    case Feature::kMegakernel:
+      return {ScatterProbe()};
     case Feature::kHalf:
       break;
   }

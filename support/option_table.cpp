@@ -46,7 +46,7 @@ constexpr OptionSpec kOptionTable[] = {
      .variable = "CLFUSE_DISABLED_FEATURES",
      .field = &Options::disabled_features,
      .meaning = "The device's optional features that no kernel may use, parted by commas.",
-     .words = "dot mma shuffle half all",
+     .words = "dot mma shuffle half wgmma megakernel all",
      .is_list = true},
     {"Shapes", "CLFUSE_SHAPES", &Options::shapes,
      "The shapes to prepare at load, parted by `;`, as in `batch=1,x.3=320;batch=1,x.3=64..960`."},

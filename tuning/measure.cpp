@@ -122,7 +122,9 @@ struct TimedCandidate {
 // Builds the kernels of all plans at once. If one spoils that, each plan builds its own later.
 void BuildTogether(const std::map<size_t, Plan>& plans, Programs& programs) {
   if (plans.empty()) return;
-  Plan all{.prelude = plans.begin()->second.prelude, .build_options = plans.begin()->second.build_options};
+  Plan all{.prelude = plans.begin()->second.prelude,
+           .build_options = plans.begin()->second.build_options,
+           .uses_warpgroups = plans.begin()->second.uses_warpgroups};
   std::set<std::string> names;
   for (const auto& [candidate, plan] : plans) {
     if (plan.prelude != all.prelude || plan.build_options != all.build_options) continue;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler/codegen/megakernel.hpp"
+#include "compiler/codegen/megakernel_choice.hpp"
 #include "compiler/codegen/parts.hpp"
 #include "compiler/codegen/placement.hpp"
 #include "compiler/codegen/skeleton.hpp"
@@ -11,6 +13,7 @@
 #include "compiler/passes/cost.hpp"
 #include "compiler/schedule/launch_limit.hpp"
 #include "compiler/schedule/schedule_text.hpp"
+#include "compiler/schedule/short_launches.hpp"
 
 namespace clfuse {
 namespace {
@@ -26,13 +29,17 @@ DeviceProfile AsUsed(DeviceProfile device, bool fast_math) {
 struct Draft {
   KernelWriter writer;
   Launch launch{};
+  bool is_short = false;
 };
 
-void SetBuildSettings(const BufferUses& uses, const DeviceProfile& device, Plan& plan) {
+void SetBuildSettings(const BufferUses& uses, const DeviceProfile& device, bool fast_math, Plan& plan) {
+  bool uses_async_copies = false;
   for (const auto* phase : {&uses.prepare, &uses.run}) {
     for (const KernelWriter* kernel : *phase) {
       plan.uses_dot_product |= kernel->Features().dot_product;
       plan.uses_matrix_instructions |= kernel->Features().matrix_instructions;
+      uses_async_copies |= kernel->Features().async_copies;
+      plan.uses_warpgroups |= kernel->Features().warpgroups;
       plan.uses_shuffle |= kernel->Features().shuffle;
       plan.uses_half |= kernel->Features().half;
     }
@@ -44,8 +51,13 @@ void SetBuildSettings(const BufferUses& uses, const DeviceProfile& device, Plan&
     if (wanted) plan.prelude += Blanks().Fill(Section(kernels::kFeatures, feature));
   };
   add(dots == DotProduct::kArm, "arm_dot");
+  add(uses_async_copies, "async_copies");
   add(plan.uses_matrix_instructions, "matrix_instructions");
+  add(plan.uses_warpgroups, "warpgroups");
   add(plan.uses_half, "half");
+  add(fast_math && device.has_matrix_instructions, "native_exp");
+  add(plan.uses_megakernels,
+      device.group_counter == GroupCounter::kNvidia ? "nvidia_counter" : "portable_counter");
   add(shuffle == Shuffle::kNvidia, "nvidia_shuffle");
   add(shuffle == Shuffle::kKhronos || shuffle == Shuffle::kIntel, "subgroups");
   add(shuffle == Shuffle::kKhronos, "khronos_shuffle");
@@ -67,6 +79,13 @@ KernelPart Generate(const ScheduledTask& scheduled, const Buffers& buffers, Pack
   if (const auto* attention = std::get_if<AttentionSchedule>(&scheduled.schedule))
     return GenerateAttention(first, *attention, writer);
   return GenerateRows(scheduled.task, std::get<RowSchedule>(scheduled.schedule), buffers, writer);
+}
+
+// A map asks for all of its weights at once, and wgmma's ring is long enough to hide them.
+bool WaitsForWeights(const Schedule& schedule) {
+  const auto* tile = std::get_if<TileSchedule>(&schedule);
+  return !std::holds_alternative<MapSchedule>(schedule) &&
+         (tile == nullptr || tile->instruction != Instruction::kWgmma);
 }
 
 double FlopsOf(const std::vector<ir::Expr>& roots) {
@@ -128,6 +147,42 @@ void AddInPieces(const Draft& whole, const TaskGroup& group, std::vector<Draft>&
   }
 }
 
+class KernelList {
+ public:
+  explicit KernelList(Plan& plan) : kernels_(plan.kernels) {}
+
+  // Returns its number.
+  size_t Add(Kernel kernel) {
+    const auto [number, is_new] = numbers_.emplace(kernel.name, kernels_.size());
+    if (is_new) kernels_.push_back(std::move(kernel));
+    return number->second;
+  }
+
+ private:
+  std::vector<Kernel>& kernels_;
+  std::map<std::string, size_t> numbers_;
+};
+
+void AddRunPhase(std::span<const RoutineLaunch> routines, const DeviceProfile& device, KernelList& kernels,
+                 Plan& plan) {
+  const std::vector<size_t> counts = PlanMegakernels(routines, device);
+  plan.uses_megakernels = counts.size() < routines.size();
+  if (plan.uses_megakernels) plan.blocks.push_back({Block::Role::kCounter, sizeof(uint32_t)});
+  std::vector<size_t> launch_numbers;
+  for (const size_t count : counts) {
+    const std::span members = routines.subspan(launch_numbers.size(), count);
+    launch_numbers.insert(launch_numbers.end(), count, plan.run.size());
+    auto [kernel, launch] = count == 1 ? std::pair(members[0].routine.AsKernel(), members[0].launch)
+                                       : JoinIntoMegakernel(members, plan.blocks, plan.blocks.size() - 1);
+    launch.kernel = kernels.Add(std::move(kernel));
+    plan.run.push_back(std::move(launch));
+  }
+  for (ArenaTensor& tensor : plan.arena) {
+    tensor.first = launch_numbers[tensor.first];
+    tensor.last = launch_numbers[tensor.last];
+  }
+}
+
 }  // namespace
 
 void WidenHalves(Buffers& buffers, const DeviceProfile& device) {
@@ -149,12 +204,11 @@ Plan Assemble(const std::vector<TaskGroup>& launches, Buffers buffers, const Int
   Packer packer(buffers, device);
   for (const TaskGroup& group : launches) {
     Draft draft{KernelWriter(buffers, device, GroupSizeOf(group.front().schedule)),
-                Report(group, buffers, interface.layers)};
+                Report(group, buffers, interface.layers), IsShort(group, device)};
     for (const ScheduledTask& task : group) {
       const size_t first_use = draft.writer.Uses().size();
       KernelPart part = Generate(task, buffers, packer, draft.writer);
-      if (!std::holds_alternative<MapSchedule>(task.schedule))
-        AddPrefetches(part, task.task, first_use, draft.writer);
+      if (WaitsForWeights(task.schedule)) AddPrefetches(task.task, first_use, draft.writer);
       draft.writer.AddPart(std::move(part));
     }
     for (KernelWriter& packing : packer.TakeKernels()) {
@@ -168,25 +222,27 @@ Plan Assemble(const std::vector<TaskGroup>& launches, Buffers buffers, const Int
   BufferUses uses{interface.inputs, interface.outputs, {}, {}};
   for (const Draft& draft : prepare) uses.prepare.push_back(&draft.writer);
   for (const Draft& draft : run) uses.run.push_back(&draft.writer);
-  SetBuildSettings(uses, device, plan);
   const Placement placement = PlaceInBlocks(buffers, uses, device, plan);
 
-  std::map<std::string, size_t> kernel_numbers;
-  const auto finish = [&](Draft draft, const std::map<int, Location>& locations) {
-    Kernel kernel = draft.writer.Finish(locations, draft.launch);
-    const auto [number, is_new] = kernel_numbers.emplace(kernel.name, plan.kernels.size());
-    if (is_new) plan.kernels.push_back(std::move(kernel));
-    draft.launch.kernel = number->second;
-    return std::move(draft.launch);
-  };
+  KernelList kernels(plan);
   for (size_t job = 0; job < placement.jobs.size(); ++job) {
-    for (const size_t launch : placement.jobs[job].launches) {
+    for (const size_t number : placement.jobs[job].launches) {
+      Draft draft = prepare[number];
       if (const auto& window = placement.jobs[job].window)
-        prepare[launch].writer.RestrictWindow(window->first, window->second);
-      plan.prepare.emplace_back(finish(prepare[launch], placement.jobs[job].locations)).job = job;
+        draft.writer.RestrictWindow(window->first, window->second);
+      const Routine routine = draft.writer.Finish(placement.jobs[job].locations, draft.launch);
+      draft.launch.kernel = kernels.Add(routine.AsKernel());
+      plan.prepare.emplace_back(std::move(draft.launch)).job = job;
     }
   }
-  for (Draft& draft : run) plan.run.push_back(finish(std::move(draft), placement.locations));
+  std::vector<RoutineLaunch> routines;
+  for (Draft& draft : run) {
+    Routine routine = draft.writer.Finish(placement.locations, draft.launch);
+    std::string name = routine.AsKernel().name;
+    routines.push_back({std::move(routine), std::move(name), std::move(draft.launch), draft.is_short});
+  }
+  AddRunPhase(routines, device, kernels, plan);
+  SetBuildSettings(uses, device, fast_math, plan);
   return plan;
 }
 

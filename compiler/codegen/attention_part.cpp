@@ -2,9 +2,11 @@
 #include "compiler/codegen/live_range.hpp"
 #include "compiler/codegen/parts.hpp"
 #include "compiler/codegen/skeleton.hpp"
+#include "compiler/codegen/warpgroup_product.hpp"
 #include "compiler/kernels/attention.cl.hpp"
 #include "compiler/kernels/attention_fma.cl.hpp"
 #include "compiler/kernels/attention_mma.cl.hpp"
+#include "compiler/kernels/attention_products.cl.hpp"
 #include "compiler/passes/live_points.hpp"
 #include "compiler/schedule/attention_candidates.hpp"
 #include "support/arithmetic.hpp"
@@ -39,9 +41,9 @@ class AttentionGenerator {
         .Set("D", attention_.depth);
     blanks_.Set("TILE_M", layout_.tile_m).Set("TILES_M", live_(live_tiles)).Set("SPLIT_K", layout_.split_k);
     blanks_.Set("ROWS", schedule_.rows).Set("GROUP_SIZE", schedule_.GroupSize());
-    blanks_.Set("ZERO_FOR_NAN", attention_.zero_for_nan ? 1 : 0);
+    blanks_.Set("ZERO_FOR_NAN", attention_.zero_for_nan ? 1 : 0).Set("RESULT_PITCH", layout_.result_pitch);
     blanks_.Set("read_gain", Emitter(writer_, 1).Define("gain", attention_.gain).Text());
-    blanks_.Set("loop_over_keys", schedule_.instruction == Instruction::kMma ? ByMma() : ByFma());
+    blanks_.Set("loop_over_keys", schedule_.instruction == Instruction::kFma ? ByFma() : ByMma());
 
     const int width = WidestVector(view_.N(), 4);
     blanks_.Set("WIDTH_N", width).Set("VECTOR", TypeName(ir::ValueType::kFloat, width));
@@ -70,9 +72,8 @@ class AttentionGenerator {
     return Substitute(operand, values);
   }
 
-  std::string Read(std::string_view name, const Expr& value, int width,
-                   ir::DataType type = ir::DataType::kF32) {
-    return Emitter(writer_, width, "product").DefineStored(name, value, type).Text();
+  std::string Read(std::string_view name, const Expr& value, int width) {
+    return Emitter(writer_, width, "product").DefineStored(name, value, ir::DataType::kF32).Text();
   }
 
   std::string ByFma() {
@@ -106,22 +107,47 @@ class AttentionGenerator {
     return blanks_.Fill(kernels::kAttentionFma);
   }
 
+  // Eight halves on their way to local memory.
+  void SetFetch(const char* blank, const Expr& value) {
+    Emitter emitter(writer_, 8);
+    const bool is_copied = emitter.DefineSource("terms", value, ir::DataType::kF16);
+    if (!is_copied) emitter.DefineStored("terms", value, ir::DataType::kF16);
+    blanks_.Set(blank,
+                emitter.Text() + blanks_.Fill(Section(kernels::kAttentionMma, is_copied ? "copy" : "store")));
+  }
+
   std::string ByMma() {
-    constexpr ir::DataType kHalf = ir::DataType::kF16;
     const Expr d = Lanes("d_vector", attention_.depth, 8);
-    blanks_.Set("read_query", Read("query", At(attention_.query, row_, 0, d, 0), 8, kHalf));
-    blanks_.Set("read_key", Read("key_terms", At(attention_.key, 0, key_, d, 0), 8, kHalf));
+    SetFetch("fetch_query", At(attention_.query, row_, 0, d, 0));
+    SetFetch("fetch_key", At(attention_.key, 0, key_, d, 0));
+    SetFetch("fetch_value", At(attention_.value, 0, key_, 0, Lanes("n_vector", view_.N(), 8)));
     blanks_.Set("read_score",
                 Read("score", At(attention_.score, row_, Lanes("key_vector", attention_.keys, 4), 0, 0), 4));
-    const Expr columns = Lanes("n_vector", view_.N(), layout_.read);
-    blanks_.Set("read_value", Read("value", At(attention_.value, 0, key_, 0, columns), layout_.read, kHalf));
 
-    blanks_.Set("KEY_TILES", schedule_.keys).Set("D_STEPS", CeilDiv(attention_.depth, 32));
-    blanks_.Set("WIDTH_V", layout_.read).Set("N_STEPS", layout_.vectors);
-    blanks_.Set("VALUE_WORDS", layout_.read / 2).Set("WORDS", "uint" + Suffix(layout_.read / 2));
-    writer_.Need(&UsedFeatures::matrix_instructions);
+    blanks_.Set("KEY_TILES", schedule_.keys).Set("RING", schedule_.staged).Set("ITEMS_M", schedule_.items_m);
+    blanks_.Set("D_STEPS", CeilDiv(attention_.depth, 16));
+    SetProducts();
     writer_.Need(&UsedFeatures::shuffle);
-    return blanks_.Fill(kernels::kAttentionMma);
+    writer_.Need(&UsedFeatures::async_copies);
+    blanks_.SetSection(kernels::kAttentionMma, "fetch").SetSection(kernels::kAttentionMma, "softmax");
+    return blanks_.Fill(Section(kernels::kAttentionMma, "loop_over_keys"));
+  }
+
+  void SetProducts() {
+    const bool by_wgmma = schedule_.instruction == Instruction::kWgmma;
+    writer_.Need(&UsedFeatures::matrix_instructions);
+    if (by_wgmma) writer_.Need(&UsedFeatures::warpgroups);
+    blanks_.Set("TEAM", by_wgmma ? 4 : 1).Set("N_STEPS", RoundUp(view_.N(), by_wgmma ? 64 : 16) / 16);
+    blanks_.Set("add_dots",
+                WarpgroupProduct{16 * schedule_.keys, "((float*)dots[0])", "((float*)dots[1])"}.Text());
+    blanks_.Set("add_values", WarpgroupProduct{64, "((float*)sums[0][8 * panel])",
+                                               "((float*)sums[1][8 * panel])", true, true}
+                                  .Text());
+    for (const std::string operand : {"keys", "values"}) {
+      blanks_.Set(
+          "multiply_" + operand,
+          blanks_.Fill(Section(kernels::kAttentionProducts, operand + (by_wgmma ? "_by_wgmma" : "_by_mma"))));
+    }
   }
 
   const Stage& stage_;

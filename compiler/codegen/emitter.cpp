@@ -95,10 +95,22 @@ Emitter::Value Emitter::Compute(const Expr& expr) {
 Emitter::Value Emitter::Operation(const Expr& expr) {
   std::vector<Value> operands;
   int width = 1;
-  for (const Expr& operand : expr->operands)
-    width = std::max(width, operands.emplace_back(Emit(operand)).width);
+  for (const Expr& operand : expr->operands) {
+    operands.push_back(expr->op == Op::kRoundToHalf ? ForHalf(operand) : Emit(operand));
+    width = std::max(width, operands.back().width);
+  }
   const std::string formula = Formula(*expr, operands, width);
   return {Name(TypeName(expr->type, width), formula), expr->type, width};
+}
+
+// For a value that is about to be rounded to a half, which hides the error that Quotient corrects.
+Emitter::Value Emitter::ForHalf(const Expr& expr) {
+  if (expr->op != Op::kDiv || IsHoisted(expr)) return Emit(expr);
+  const Value dividend = Emit(expr->operands[0]);
+  const Value divisor = Emit(expr->operands[1]);
+  const int width = std::max(dividend.width, divisor.width);
+  return {Name(TypeName(expr->type, width), fmt::format("DIVIDE({}, {})", dividend.text, divisor.text)),
+          expr->type, width};
 }
 
 // A truth value is an int: 0 or 1 as a scalar, 0 or -1 in a vector's lane.
@@ -228,7 +240,7 @@ std::string Emitter::Stored(const Expr& value, ir::DataType type) {
     const std::string then = Stored(value->operands[1], type);
     return Name(name, fmt::format("{} ? {} : {}", condition, then, Stored(value->operands[2], type)));
   }
-  if (type == ir::DataType::kF16) return ToHalves(Wide(WithoutRoundingToHalf(value)), width_);
+  if (type == ir::DataType::kF16) return ToHalves(Widened(ForHalf(WithoutRoundingToHalf(value))), width_);
   if (type == ir::DataType::kBF16) {
     return Name(name, fmt::format("convert_{}(as_uint{}({}) >> 16)", name, Suffix(width_),
                                   Wide(RoundTo(value, type))));
@@ -242,13 +254,16 @@ Emitter& Emitter::DefineStored(std::string_view name, const Expr& value, ir::Dat
   return *this;
 }
 
+Emitter& Emitter::Write(const Stage& stage, ir::Rewriter& binder, const Expr& guard) {
+  for (const Store& store : stage.stores)
+    Write({store.buffer, binder(store.index), binder(store.value)}, guard);
+  return *this;
+}
+
 std::string WriteStores(KernelWriter& writer, const Stage& stage, const ir::Index& values, int width,
                         std::string placeholder) {
-  Emitter emitter(writer, width, std::move(placeholder));
   ir::Rewriter binder(values);
-  for (const Store& store : stage.stores)
-    emitter.Write({store.buffer, binder(store.index), binder(store.value)});
-  return emitter.Text();
+  return Emitter(writer, width, std::move(placeholder)).Write(stage, binder).Text();
 }
 
 }  // namespace clfuse

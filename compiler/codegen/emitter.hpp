@@ -22,6 +22,12 @@ class Emitter {
   void HoistInto(Emitter& preamble, uint64_t varying, int rows);
   const std::string& Arrays() const { return arrays_; }
 
+  // Whether the address of `load` follows from positions alone.
+  bool CanFetchAhead(const ir::Expr& load) const;
+  // Fetches `load` into element `subscript` of a new array of `extents`, where `user` will find it. The
+  // arrays are in Arrays.
+  void FetchFor(Emitter& user, const ir::Expr& load, std::string_view extents, std::string_view subscript);
+
   // Computes `expr` now, which sets the order of the statements.
   void Evaluate(const ir::Expr& expr) { Emit(expr); }
   // Text for the value, with the full width.
@@ -35,6 +41,9 @@ class Emitter {
   bool DefineSource(std::string_view name, const ir::Expr& value, ir::DataType type);
   // Stores where `guard`, the same in all lanes, holds. The index is within the buffer there.
   void Write(const Store& store, const ir::Expr& guard = ir::BoolLiteral(true));
+
+  // The stage's stores, with its variables replaced by `binder`.
+  Emitter& Write(const Stage& stage, ir::Rewriter& binder, const ir::Expr& guard = ir::BoolLiteral(true));
 
   // The statements so far. Stores come last, so a result may overwrite an operand.
   std::string Text() const { return statements_ + stores_; }
@@ -60,6 +69,7 @@ class Emitter {
   Place LocateInLoop(int buffer, const std::string& pointer, const ir::Expr& address);
   Value Compute(const ir::Expr& expr);
   Value Operation(const ir::Expr& expr);
+  Value ForHalf(const ir::Expr& expr);
   std::string Formula(const ir::Node& node, const std::vector<Value>& operands, int width);
   std::string WeightedSum(const ir::Node& node, const std::vector<std::string>& atoms);
   std::string FloorDivision(const ir::Node& node, const std::string& dividend, int width);
@@ -84,6 +94,7 @@ class Emitter {
   int width_;
   std::string placeholder_;
   ir::ExprMap<Value> values_;
+  ir::ExprMap<Value> fetched_;
   std::string statements_;
   std::string stores_;
   Emitter* preamble_ = nullptr;

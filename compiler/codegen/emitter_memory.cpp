@@ -86,7 +86,26 @@ std::optional<std::string> Emitter::WholeVector(const Place& place, const Access
   return fmt::format("*(__global {} {}*)({} + {})", qualifier, type, place.pointer, place.index);
 }
 
+bool Emitter::CanFetchAhead(const Expr& load) const {
+  bool needs_data = false;
+  Visit(load->operands,
+        [&](const Expr& expr) { needs_data |= expr->op == Op::kLoad || expr->op == Op::kPlaceholder; });
+  return !needs_data && !IsPacked(writer_.BufferAt(TensorOf(load)).type);
+}
+
+void Emitter::FetchFor(Emitter& user, const Expr& load, std::string_view extents,
+                       std::string_view subscript) {
+  Value value = Fetch(load);
+  const std::string name = writer_.NewTemporary();
+  arrays_ += fmt::format("{}{} {}{};\n", StoredTypeName(writer_.BufferAt(TensorOf(load)).type),
+                         Suffix(value.width), name, extents);
+  statements_ += fmt::format("{}{} = {};\n", name, subscript, value.text);
+  value.text = fmt::format("{}{}", name, subscript);
+  user.fetched_.emplace(load->digest, std::move(value));
+}
+
 Emitter::Value Emitter::Fetch(const Expr& load) {
+  if (const auto fetched = fetched_.find(load->digest); fetched != fetched_.end()) return fetched->second;
   const Buffer& buffer = writer_.BufferAt(TensorOf(load));
   const Access access = AccessOf(load, buffer, width_);
   const Place place = Locate(TensorOf(load), access.address, false);

@@ -109,34 +109,46 @@ Digest KernelWriter::Fingerprint() const {
   return Hash(text);
 }
 
+std::vector<Routine::LocalArray> KernelWriter::LocalArrays() const {
+  std::vector<Routine::LocalArray> arrays;
+  for (const auto& [buffer, per_group, elements] : local_buffers_) {
+    const ir::DataType type = BufferAt(buffer).type;
+    arrays.push_back({StoredTypeName(type), fmt::format("local{}", arrays.size()), elements,
+                      static_cast<int64_t>(BytesOf(type, elements))});
+  }
+  if (scratch_bytes_ > 0)
+    arrays.push_back(
+        {"uint", "scratch", CeilDiv(scratch_bytes_, 4), scratch_bytes_, features_.warpgroups ? 1024 : 64});
+  return arrays;
+}
+
+// By the work-groups that start at once.
+std::string KernelWriter::Prefetches() const {
+  if (prefetches_.empty()) return "";
+  return fmt::format(
+      "if (launched_group < {0}) {{\n  const uint item = launched_group * {1} + thread, items = {0} * "
+      "{1};\n{2}}}\n",
+      std::min<int64_t>(Groups(), device_->compute_units), group_size_, Indent(prefetches_, 2));
+}
+
 std::string KernelWriter::Body() const {
-  std::string body =
-      fmt::format("const int thread = {};\n", features_.shuffle ? "THREAD_BY_SUBGROUPS" : "get_local_id(0)");
-  for (size_t i = 0; i < local_buffers_.size(); ++i) {
-    const auto [buffer, per_group, elements] = local_buffers_[i];
-    body += fmt::format("__local {} local{}[{}] __attribute__((aligned(32)));\n",
-                        StoredTypeName(BufferAt(buffer).type), i, elements);
-  }
-  if (scratch_bytes_ > 0) {
-    body +=
-        fmt::format("__local uint scratch[{}] __attribute__((aligned(64)));\n", CeilDiv(scratch_bytes_, 4));
-  }
-  std::string group = first_group_ ? fmt::format("get_group_id(0) + a{}", *first_group_) : "get_group_id(0)";
+  std::string body;
+  std::string group = first_group_ ? fmt::format("launched_group + a{}", *first_group_) : "launched_group";
   for (const KernelPart& part : parts_) body += part.preamble;
   // A launch in one piece starts only the live groups of its last part.
   if (parts_.size() == 1 && !(parts_[0].live_groups && group_count_))
-    return body + fmt::format("const int group = {};\n{}", group, parts_[0].text);
+    return body + fmt::format("const int group = NOT_NEGATIVE({});\n{}", group, parts_[0].text);
   for (const KernelPart& part : parts_) {
     body +=
         fmt::format("if ({} < {}) {{\n", group, part.live_groups ? part.live_groups_text : part.groups_text);
-    body += Indent(fmt::format("const int group = {};\n{}END_TASK;\n", group, part.text), 2);
+    body += Indent(fmt::format("const int group = NOT_NEGATIVE({});\n{}END_TASK;\n", group, part.text), 2);
     body += "} OR_ELSE ";
     group += " - " + part.groups_text;
   }
   return body + "{}\n";
 }
 
-Kernel KernelWriter::Finish(const std::map<int, Location>& locations, Launch& launch) const {
+Routine KernelWriter::Finish(const std::map<int, Location>& locations, Launch& launch) const {
   // A block is passed once for the buffers that are only read and once for the others, which makes both
   // pointers `restrict`: no byte is reached through the two. But what work-items pass each other across a
   // barrier is reached through another work-item's pointer too.
@@ -188,12 +200,15 @@ Kernel KernelWriter::Finish(const std::map<int, Location>& locations, Launch& la
   if (const KernelPart& last = parts_.back(); last.live_groups && !group_count_)
     launch.live_groups = *last.live_groups + (Groups() - last.groups);
 
-  const std::string head = fmt::format("__kernel __attribute__((reqd_work_group_size({}, 1, 1))) {}\nvoid ",
-                                       group_size_, attribute_);
-  const std::string tail =
-      fmt::format("({}) {{\n{}}}\n", fmt::join(signature, ", "), Indent(constants + pointers + Body(), 2));
-  const std::string name = "k_" + ToHex(Hash(head + tail)).substr(0, 24);
-  return {name, head + name + tail};
+  const std::string thread = fmt::format("const int thread = NOT_NEGATIVE({});\n",
+                                         features_.shuffle ? "THREAD_BY_SUBGROUPS" : "get_local_id(0)");
+  return {.group_size = group_size_,
+          .attribute = attribute_,
+          .parameters = std::move(signature),
+          .arrays = LocalArrays(),
+          .opening = constants + pointers + thread,
+          .prefetches = Prefetches(),
+          .body = Body()};
 }
 
 }  // namespace clfuse

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/codegen/routine.hpp"
 #include "compiler/device_profile.hpp"
 #include "compiler/passes/stage.hpp"
 
@@ -32,12 +33,11 @@ struct Location {
 struct UsedFeatures {
   bool dot_product = false;
   bool matrix_instructions = false;
+  bool async_copies = false;
+  bool warpgroups = false;
   bool shuffle = false;
   bool half = false;
 };
-
-struct Launch;
-struct Kernel;
 
 // Collects the parts of one kernel, and the names and arguments that they use. Names follow the order of
 // first use, so that equal work gives equal text.
@@ -91,6 +91,8 @@ class KernelWriter {
   const std::string& NameOfVariable(int64_t number) const;
 
   void AddPart(KernelPart part);
+  // Statements that `items` work-items run at the start, each as `item`.
+  void AddPrefetch(const std::string& statements) { prefetches_ += statements; }
   int64_t Groups() const;
 
   // The bounds of a scan's loop, as arguments.
@@ -116,11 +118,13 @@ class KernelWriter {
   // Equal for kernels that do the same to the buffers of their Uses, wherever those lie.
   Digest Fingerprint() const;
 
-  // Returns the kernel, and sets the launch's arguments and sizes.
-  Kernel Finish(const std::map<int, Location>& locations, Launch& launch) const;
+  // Returns the text, and sets the launch's arguments and sizes.
+  Routine Finish(const std::map<int, Location>& locations, Launch& launch) const;
 
  private:
+  std::string Prefetches() const;
   std::string Body() const;
+  std::vector<Routine::LocalArray> LocalArrays() const;
 
   const Buffers* buffers_;
   const DeviceProfile* device_;
@@ -130,6 +134,7 @@ class KernelWriter {
   ir::ExprMap<std::string> parameters_;
   std::vector<std::string> variables_{"scan_step"};
   std::vector<KernelPart> parts_;
+  std::string prefetches_;
   int temporaries_ = 0;
   int64_t scratch_bytes_ = 0;
   bool exchanges_results_ = false;

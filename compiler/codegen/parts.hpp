@@ -17,8 +17,8 @@ KernelPart GeneratePrologue(const std::vector<Stage>& stages, int64_t rows, int 
 KernelPart GenerateTiles(const Task& task, const TileSchedule& schedule, Packer& packer,
                          KernelWriter& writer);
 
-// Puts a prefetch of the weights that `part` reads before it, where that suits the device. They are the
-// writer's uses from `first_use` on.
-void AddPrefetches(KernelPart& part, const Task& task, size_t first_use, KernelWriter& writer);
+// Begins the kernel with a prefetch of the weights that `task` reads, where that suits the device. They are
+// the writer's uses from `first_use` on.
+void AddPrefetches(const Task& task, size_t first_use, KernelWriter& writer);
 
 }  // namespace clfuse

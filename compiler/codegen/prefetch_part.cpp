@@ -7,7 +7,7 @@
 
 namespace clfuse {
 
-void AddPrefetches(KernelPart& part, const Task& task, size_t first_use, KernelWriter& writer) {
+void AddPrefetches(const Task& task, size_t first_use, KernelWriter& writer) {
   constexpr size_t kLineBytes = 128;
   const DeviceProfile& device = writer.Device();
   if (task.Prepares() || device.Row().most_prefetched_bytes == 0) return;
@@ -19,22 +19,23 @@ void AddPrefetches(KernelPart& part, const Task& task, size_t first_use, KernelW
     }
   }
 
+  // Each prefetch takes time to build, so small weights get one only in a chain, which would wait for each in
+  // turn.
+  const size_t least_bytes = task.stages.size() > 1 ? 0 : 256 << 10;
   Blanks blanks;
-  blanks.Set("GROUP_SIZE", writer.GroupSize()).Set("LINE_BYTES", int64_t{kLineBytes});
-  blanks.Set("ITEMS", std::min<int64_t>(part.groups, device.compute_units) * writer.GroupSize());
-  std::string text;
+  blanks.Set("LINE_BYTES", int64_t{kLineBytes});
   for (size_t i = first_use; i < writer.Uses().size(); ++i) {
     const KernelWriter::Use use = writer.Uses()[i];
     const Buffer& buffer = writer.BufferAt(use.buffer);
-    if (!buffer.IsFixed() || tables.contains(use.buffer) ||
+    if (!buffer.IsFixed() || tables.contains(use.buffer) || buffer.Bytes() < least_bytes ||
         buffer.Bytes() > device.Row().most_prefetched_bytes)
       continue;
     const size_t lines =
         (buffer.Bytes() - ir::BytesOf(buffer.type, use.origin) + kLineBytes - 1) / kLineBytes;
     blanks.Set("WEIGHTS", writer.PointInto(use.buffer, false).name);
-    text += blanks.Set("LINES", writer.Argument(static_cast<uint32_t>(lines))).Fill(kernels::kPrefetch);
+    blanks.Set("LINES", writer.Argument(static_cast<uint32_t>(lines)));
+    writer.AddPrefetch(blanks.Fill(kernels::kPrefetch));
   }
-  part.text = text + part.text;
 }
 
 }  // namespace clfuse

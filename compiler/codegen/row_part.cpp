@@ -31,6 +31,11 @@ int64_t BlockOf(const ir::Reduction& reduction, int64_t taps, int split_k) {
   return RoundUp(static_cast<int64_t>(std::sqrt(own_taps)), 128) * split_k;
 }
 
+// Whether the work-items have registers for many loads at once.
+bool IsRoomy(const KernelWriter& writer) {
+  return writer.GroupSize() > 1 && writer.Device().Row().words_in_flight >= 64;
+}
+
 void SetReduction(Blanks& blanks, const Stage& stage, const RowLayout& layout, const ir::Expr& unit,
                   LiveText& live, KernelWriter& writer) {
   // A map leaves the reduction's lines to the preprocessor, which drops them.
@@ -51,7 +56,11 @@ void SetReduction(Blanks& blanks, const Stage& stage, const RowLayout& layout, c
       emitter.Wide(Accumulate(reduction.reducer, ir::Placeholder(type), Substitute(reduction.value, values)));
 
   blanks.Set("REDUCES", stage.IsMap() ? 0 : 1).Set("TAPS", taps).Set("TAP_WIDTH", layout.tap_width);
-  blanks.Set("UNROLL", writer.GroupSize() > 1 ? 4 : 1).Set("BLOCK", BlockOf(reduction, taps, layout.split_k));
+  const bool is_short = IsRoomy(writer) && IntegerValue(range.Count()) && CeilDiv(taps, layout.split_k) <= 8;
+  blanks.Set("UNROLL", writer.GroupSize() == 1 ? "1"
+                       : is_short              ? ""
+                                               : "4")
+      .Set("BLOCK", BlockOf(reduction, taps, layout.split_k));
   blanks.Set("PARTIAL", TypeName(type, width)).Set("SUM", TypeName(type, layout.point_width));
   blanks.Set("IDENTITY", Emitter(writer, 1).Wide(IdentityOf(reduction.reducer, type)));
   blanks.Set("COMBINE", kCombiners.at(static_cast<size_t>(reduction.reducer)));
@@ -117,13 +126,18 @@ std::string RowStage(const Stage& stage, const RowLayout& layout, const LiveRang
   writer.ForgetVariables();
   const ir::Expr unit = writer.Declare("unit", units);
   Blanks blanks;
-  blanks.Set("UNITS", live.Bound(range, "unit")).Set("UNITS_PER_GROUP", layout.units_per_group);
+  blanks.Set("UNITS", live.Bound(range, "wanted")).Set("UNITS_PER_GROUP", layout.units_per_group);
+  const int64_t passes = CeilDiv(layout.units_per_group, at_once);
+  const bool overlaps =
+      stage.IsMap() && stage.lengths.empty() && IsRoomy(writer) && passes > 1 && passes <= 8;
+  blanks.Set("PASSES_UNROLLED", overlaps ? passes : 1);
   blanks.Set("UNITS_AT_ONCE", at_once).Set("UNIT_STRIDE", units_adjacent ? 1 : layout.split_k);
   blanks.Set("SPLIT_K", layout.split_k).Set("SPLIT_STRIDE", units_adjacent ? at_once : 1);
   SetReduction(blanks, stage, layout, unit, live, writer);
   SetShuffles(blanks, stage, layout, units_adjacent ? at_once : 1, writer);
-  blanks.Set("epilogue", WriteStores(writer, stage, BindUnit(stage, unit, layout.point_width, 0, 1),
-                                     layout.point_width, "sum"));
+  ir::Rewriter binder(BindUnit(stage, unit, layout.point_width, 0, 1));
+  const ir::Expr guard = overlaps ? 0 < writer.Declare("active", 2) : ir::BoolLiteral(true);
+  blanks.Set("epilogue", Emitter(writer, layout.point_width, "sum").Write(stage, binder, guard).Text());
   return blanks.Fill(kernels::kRows);
 }
 

@@ -5,11 +5,13 @@
 #include <array>
 
 #include "compiler/codegen/emitter.hpp"
+#include "compiler/codegen/warpgroup_product.hpp"
 #include "compiler/kernels/multiply_dot.cl.hpp"
 #include "compiler/kernels/multiply_fma.cl.hpp"
 #include "compiler/kernels/multiply_half.cl.hpp"
 #include "compiler/kernels/multiply_inner.cl.hpp"
 #include "compiler/kernels/multiply_mma.cl.hpp"
+#include "compiler/kernels/multiply_wgmma.cl.hpp"
 #include "compiler/schedule/narrow_operands.hpp"
 
 namespace clfuse {
@@ -94,6 +96,16 @@ TileInstruction MmaInstruction(const ir::Contraction& product, const TileSchedul
   return {kernels::kMultiplyMma, {product.lhs, type}, {product.rhs, type}, tile.width_k};
 }
 
+TileInstruction WgmmaInstruction(const ir::Contraction& product, const TileSchedule& tile,
+                                 KernelWriter& writer, Blanks& blanks) {
+  writer.Need(&UsedFeatures::warpgroups);
+  blanks.Set("add_product", WarpgroupProduct{tile.TileN(), "products[0]", "products[1]"}.Text());
+  return {kernels::kMultiplyWgmma,
+          {product.lhs, ir::DataType::kF16},
+          {product.rhs, ir::DataType::kF16},
+          tile.width_k};
+}
+
 }  // namespace
 
 TileInstruction TileInstruction::Of(const ir::Contraction& product, const TileSchedule& tile,
@@ -101,6 +113,7 @@ TileInstruction TileInstruction::Of(const ir::Contraction& product, const TileSc
   if (tile.instruction == Instruction::kDot) return DotInstruction(product, tile, writer, blanks);
   if (tile.instruction == Instruction::kHalf) return HalfInstruction(product, tile, writer, blanks);
   if (tile.instruction == Instruction::kInner) return InnerInstruction(product, tile, writer, blanks);
+  if (tile.instruction == Instruction::kWgmma) return WgmmaInstruction(product, tile, writer, blanks);
   return tile.instruction == Instruction::kMma ? MmaInstruction(product, tile, writer, blanks)
                                                : FmaInstruction(product, tile, writer, blanks);
 }

@@ -1,10 +1,12 @@
 #include "compiler/codegen/emitter.hpp"
 #include "compiler/codegen/live_range.hpp"
 #include "compiler/codegen/parts.hpp"
+#include "compiler/codegen/tile_epilogue.hpp"
 #include "compiler/codegen/tile_instruction.hpp"
 #include "compiler/kernels/path_computed.cl.hpp"
 #include "compiler/kernels/path_direct.cl.hpp"
 #include "compiler/kernels/path_staged.cl.hpp"
+#include "compiler/kernels/path_warpgroup.cl.hpp"
 #include "compiler/kernels/tile.cl.hpp"
 #include "compiler/passes/cost.hpp"
 #include "support/arithmetic.hpp"
@@ -40,13 +42,11 @@ class TileGenerator {
     blanks_.Set("TERMS", TypeName(type, tile_.width_k));
     SetSizes();
 
-    const std::string_view path = tile_.path == OperandPath::kDirect ? Direct()
-                                  : tile_.IsStaged()                 ? Staged()
-                                                                     : Computed();
-    blanks_.SetSection(path, "load_a").SetSection(path, "load_b");
+    const std::string_view path = FollowPath();
     for (const char* section : {"begin", "multiply", "end"})
       blanks_.SetSection(instruction_.skeleton, section);
-    blanks_.SetSection(path, "loop_over_k").Set("epilogue", Epilogue());
+    SetTileEpilogue(stage_, tile_, PlaceOfResult(), writer_, blanks_);
+    blanks_.SetSection(path, "loop_over_k");
     writer_.NeedScratch(tile_.LocalBytes(view_.K(), static_cast<int64_t>(SizeOf(StorageOf(type)))));
     return live_.Finish(blanks_.Fill(Section(kernels::kTile, "tile")), view_.Batches() * tiles_m_ * tiles_n_,
                         Live(MatrixView::kBatch).Count() * LiveTilesM() * LiveTilesN());
@@ -87,6 +87,16 @@ class TileGenerator {
                                tiles_m_);
   }
 
+  // Returns the path's skeleton, with its blanks set but for the instruction's.
+  std::string_view FollowPath() {
+    if (tile_.instruction == Instruction::kWgmma) return InPanels();
+    const std::string_view path = tile_.path == OperandPath::kDirect ? Direct()
+                                  : tile_.IsStaged()                 ? Staged()
+                                                                     : Computed();
+    blanks_.SetSection(path, "load_a").SetSection(path, "load_b");
+    return path;
+  }
+
   bool Hoists() const {
     return tile_.path == OperandPath::kDirect && !writer_.Device().Row().compiler_optimizes;
   }
@@ -97,9 +107,7 @@ class TileGenerator {
     const ir::DataType type = (is_left ? instruction_.lhs : instruction_.rhs).type;
     const bool is_copied = tile_.path == OperandPath::kPipelined && emitter.DefineSource(name, value, type);
     std::string encode;
-    if (is_copied) {
-      writer_.Need(&UsedFeatures::matrix_instructions);
-    } else {
+    if (!is_copied) {
       emitter.DefineStored(name, value, type);
       encode = blanks_.Fill(Section(instruction_.skeleton, is_left ? "encode_a" : "encode_b"));
     }
@@ -167,13 +175,38 @@ class TileGenerator {
     return kernels::kPathDirect;
   }
 
-  std::string_view Staged() {
+  // Returns the steps.
+  int64_t SetChunks() {
     const int64_t steps = CeilDiv(view_.K(), tile_.StepK());
-    blanks_.Set("K_VECTORS", view_.K() / tile_.width_k)
-        .Set("STEPS", steps)
-        .Set("RING", tile_.Ring())
-        .Set("A_PITCH", tile_.StagedPitch());
+    blanks_.Set("K_VECTORS", view_.K() / tile_.width_k).Set("STEPS", steps).Set("RING", tile_.Ring());
     blanks_.Set("CHUNKS", CeilDiv(steps, int64_t{tile_.split_k} * tile_.unroll));
+    return steps;
+  }
+
+  std::string_view InPanels() {
+    writer_.Need(&UsedFeatures::async_copies);
+    const Expr panel = writer_.Declare("b_down", SetChunks());
+    // The columns are HELD_IN_PAIRS_BY the lines.
+    const ir::Index line = Unflatten(writer_.Declare("b_line", tile_.TileN()), {tile_.vectors, 2, 4, 2});
+    const Expr fragment = writer_.Declare("fragment", 8);
+    SetReadB({{panel, 0, tile_.StepK()}},
+             {{},
+              {{line[0], 16, 0},
+               {line[1], 2, 0},
+               {line[2], 4, 0},
+               {line[3], 1, 0},
+               {fragment, 0, 8},
+               {Lane(8), 0, 1}}},
+             0);
+    SetReadA(writer_.Declare("k_vector", view_.K() / tile_.width_k));
+    blanks_.SetSection(kernels::kPathWarpgroup, "fetch");
+    return kernels::kPathWarpgroup;
+  }
+
+  std::string_view Staged() {
+    if (tile_.path == OperandPath::kPipelined) writer_.Need(&UsedFeatures::async_copies);
+    const int64_t steps = SetChunks();
+    blanks_.Set("A_PITCH", tile_.StagedPitch());
     const ir::Index across = Unflatten(writer_.Declare("b_across", int64_t{tile_.vectors} * tile_.BLanes()),
                                        {tile_.vectors, tile_.BLanes()});
     const ir::Index down =
@@ -191,24 +224,11 @@ class TileGenerator {
     return kernels::kPathComputed;
   }
 
-  // A compiler leaves the divisions that find a live row within the loop over lanes.
-  std::string Epilogue() {
+  // A compiler would leave the divisions that find a live row within the loop over lanes.
+  ResultPlace PlaceOfResult() {
     const std::string place = live_.Place(Live(MatrixView::kM), "row");
-    if (place == "row") return Stores();
-    row_ = writer_.Declare("padded_row", view_.M());
-    return "const int padded_row = " + place + ";\n" + Stores();
-  }
-
-  std::string Stores() {
-    if (view_.N() % tile_.width_n == 0) {
-      const Expr column =
-          writer_.Declare("column_vector", view_.N() / tile_.width_n) * tile_.width_n + Lane(tile_.width_n);
-      return WriteStores(writer_, stage_, view_.Bind(batch_, row_, column, 0), tile_.width_n, "total");
-    }
-    const Expr column = writer_.Declare("column", view_.N());
-    blanks_.Set("scalar_epilogue",
-                WriteStores(writer_, stage_, view_.Bind(batch_, row_, column, 0), 1, "sum"));
-    return blanks_.Fill(Section(kernels::kTile, "epilogue_by_lanes"));
+    if (place == "row") return {batch_, row_, ""};
+    return {batch_, writer_.Declare("padded_row", view_.M()), "const int padded_row = " + place + ";\n"};
   }
 
   const Stage& stage_;

@@ -1,116 +1,70 @@
-// Attention of halves with NVIDIA's mma.sync. Each subgroup takes its own keys straight from global memory, so the
-// loop has no barrier, and the scores never leave its registers. Keys and columns are named as in multiply_mma.cl,
-// so that a work-item holds four adjacent scores, which are its fragment of the second product.
+// Attention of halves on NVIDIA's tensor cores. Keys and values pass through a ring of chunks in local memory, as in
+// path_staged.cl, and each of SPLIT_K subgroups takes one block of a chunk. The scores never leave its registers: a
+// work-item holds four adjacent ones, which are its fragment of the second product.
 //
-// ROWS                a work-item's queries, eight apart
-// KEY_TILES           the tiles of sixteen keys in a block
-// D_STEPS             the steps of 32 terms in a score
-// WIDTH_V, N_STEPS    the columns of a value that a work-item reads at once, of type WORDS, and its reads
+// ROWS                              a work-item's queries, eight apart
+// ITEMS_M                           the subgroups along the queries, of which TEAM multiply together: 4 for wgmma, else 1
+// KEY_TILES                         the tiles of sixteen keys in a block
+// D_STEPS, N_STEPS                  the steps of sixteen terms in a score, and of sixteen columns in a value
+//: loop_over_keys
 #define BLOCK (16 * $KEY_TILES)
+#define CHUNK ($SPLIT_K * BLOCK)
 #define PLACE(r) ((subgroup_m * $ROWS + (r)) * 8 + eighth)
-#define POWER(x) native_exp2((x) * (gain * M_LOG2E_F))
-const int quarter = thread % 4;
-const int eighth = thread / 4 % 8;
-const int item_k = thread / 32 % $SPLIT_K;
-const int subgroup_m = thread / (32 * $SPLIT_K);
+#define POWER(x) FAST_EXP2((x) * (gain * M_LOG2E_F))
+// The panels of the queries come first. A chunk is those of the keys, and then those of the values.
+#define KEY_PANELS (($D + 63) / 64)
+#define QUERY_PANEL(panel) ((panel) * $TILE_M * 8)
+#define PANEL(side, panel) (QUERY_PANEL(KEY_PANELS) + ((side) * (KEY_PANELS + ($N + 63) / 64) + (panel)) * CHUNK * 8)
+#define QUERY_AT(line, fragment) (fragments + QUERY_PANEL((fragment) / 8) + IN_PANEL(line, fragment))
+#define KEY_AT(side, line, fragment) (fragments + PANEL(side, (fragment) / 8) + IN_PANEL(line, fragment))
+#define VALUE_AT(side, line, fragment) (fragments + PANEL(side, KEY_PANELS + (fragment) / 8) + IN_PANEL(line, fragment))
+__local uint4* const fragments = (__local uint4*)scratch;
+const uint quarter = thread % 4u;
+const uint eighth = thread / 4u % 8u;
+const uint subgroup_m = thread / 32u % $ITEMS_M;
+const uint item_k = thread / (32u * $ITEMS_M) % $SPLIT_K;
 
-uint queries[$ROWS][$D_STEPS][4];
+#pragma unroll
+for (uint first = 0; first < KEY_PANELS * $TILE_M; first += $GROUP_SIZE / 8) {
+  const uint line = (first + thread / 8u) % $TILE_M;
+  const uint fragment = (first + thread / 8u) / $TILE_M * 8 + thread % 8u;
+  if (KEY_PANELS * $TILE_M % ($GROUP_SIZE / 8) != 0 && fragment >= KEY_PANELS * 8) break;
+  const bool present = first_row + (int)line < $M && fragment < $D / 8;
+  const int row = min(first_row + (int)line, $M - 1);
+  const int d_vector = min((int)fragment, $D / 8 - 1);
+  __local uint4* const place = QUERY_AT(line, fragment);
+  $fetch_query;
+}
+
 float peaks[$ROWS], totals[$ROWS];
-float sums[$ROWS][$N_STEPS][$WIDTH_V][2] = {{{{0}}}};
+float sums[$ROWS][2 * $N_STEPS][2] = {{{0}}};
 #pragma unroll
 for (int r = 0; r < $ROWS; ++r) {
-  const int row = min(first_row + PLACE(r), $M - 1);
   peaks[r] = -INFINITY;
   totals[r] = 0.0f;
-#pragma unroll
-  for (int j = 0; j < $D_STEPS; ++j) {
-    const bool present = $D % 32 == 0 || j * 4 + quarter < $D / 8;
-    const int d_vector = present ? j * 4 + quarter : 0;
-    $read_query;
-    vstore4(present ? as_uint4(query) : (uint4)(0), 0, queries[r][j]);
-  }
 }
 
 #pragma unroll 1
-for (int first_key = item_k * BLOCK; first_key < $KEYS; first_key += $SPLIT_K * BLOCK) {
-  float dots[$ROWS][$KEY_TILES][2][2] = {{{{0}}}};
-  uint values[$KEY_TILES][$N_STEPS][4][$WIDTH_V / 2];
-#pragma unroll
-  for (int t = 0; t < $KEY_TILES; ++t) {
-#pragma unroll
-    for (int i = 0; i < 4 * $N_STEPS; ++i) {
-      const int wanted = first_key + t * 16 + quarter * 4 + i % 4;
-      const int key = min(wanted, $KEYS - 1);
-      const int n_vector = min(i / 4 * 8 + eighth, $N / $WIDTH_V - 1);
-      $read_value;
-      const bool present = $KEYS % BLOCK == 0 || wanted < $KEYS;
-      vstore$VALUE_WORDS(present ? as_$WORDS(value) : ($WORDS)(0), 0, values[t][i / 4][i % 4]);
-    }
-#pragma unroll
-    for (int i = 0; i < 2 * $D_STEPS; ++i) {
-      const int key = min(first_key + t * 16 + eighth / 2 * 4 + i % 2 * 2 + eighth % 2, $KEYS - 1);
-      const bool present = $D % 32 == 0 || i / 2 * 4 + quarter < $D / 8;
-      const int d_vector = present ? i / 2 * 4 + quarter : 0;
-      $read_key;
-      uint b[4];
-      vstore4(present ? as_uint4(key_terms) : (uint4)(0), 0, b);
-#pragma unroll
-      for (int r = 0; r < $ROWS; r += 2) {
-        MMA_F16(dots[r][t][i % 2], dots[r + 1][t][i % 2], queries[r][i / 2], queries[r + 1][i / 2], b);
-        MMA_F16(dots[r][t][i % 2], dots[r + 1][t][i % 2], queries[r][i / 2] + 2, queries[r + 1][i / 2] + 2, b + 2);
-      }
-    }
+for (int chunk = 0, side = 0; (chunk - $RING + 1) * CHUNK < $KEYS; ++chunk) {
+  const int oldest = side == $RING - 1 ? 0 : side + 1;
+  if (chunk * CHUNK < $KEYS) {
+    $fetch;
   }
-
-  uint weights[$ROWS][$KEY_TILES][2];
-#pragma unroll
-  for (int r = 0; r < $ROWS; ++r) {
-    const int row = min(first_row + PLACE(r), $M - 1);
-    float4 scores[$KEY_TILES];
-    float peak = peaks[r];
-#pragma unroll
-    for (int t = 0; t < $KEY_TILES; ++t) {
-      const int wanted = first_key / 4 + t * 4 + quarter;
-      const int key_vector = min(wanted, ($KEYS - 1) / 4);
-      const float4 product = (float4)(dots[r][t][0][0], dots[r][t][0][1], dots[r][t][1][0], dots[r][t][1][1]);
-      $read_score;
-      scores[t] = $KEYS % BLOCK == 0 ? score : (int4)(0, 1, 2, 3) < $KEYS - wanted * 4 ? score : (float4)(-INFINITY);
-      peak = fmax(fmax(peak, fmax(scores[t].x, scores[t].y)), fmax(scores[t].z, scores[t].w));
-    }
-    peak = fmax(peak, as_float(SHUFFLE_XOR(as_uint(peak), 1)));
-    peak = fmax(peak, as_float(SHUFFLE_XOR(as_uint(peak), 2)));
-    const float shrinkage = POWER(peaks[r] - FINITE(peak));
-    peaks[r] = peak;
-    totals[r] *= shrinkage;
-#pragma unroll
-    for (int i = 0; i < $N_STEPS * $WIDTH_V * 2; ++i) sums[r][i / 2 / $WIDTH_V][i / 2 % $WIDTH_V][i % 2] *= shrinkage;
-#pragma unroll
-    for (int t = 0; t < $KEY_TILES; ++t) {
-      const float4 weight = POWER(scores[t] - FINITE(peak));
-      totals[r] += (weight.x + weight.y) + (weight.z + weight.w);
-      PACK_HALVES(weights[r][t][0], weight.x, weight.y);
-      PACK_HALVES(weights[r][t][1], weight.z, weight.w);
-    }
+  END_COPIES;
+  const int first_key = (chunk - $RING + 1) * CHUNK + item_k * BLOCK;
+  if (chunk >= $RING - 1 && first_key < $KEYS && first_row + (int)subgroup_m / $TEAM * $TEAM * $ROWS * 8 < $M) {
+    float dots[$ROWS][$KEY_TILES][2][2] = {{{{0}}}};
+    $multiply_keys;
+    uint weights[$ROWS][$KEY_TILES][2];
+    $softmax;
+    $multiply_values;
   }
-
-#pragma unroll
-  for (int t = 0; t < $KEY_TILES; ++t) {
-#pragma unroll
-    for (int i = 0; i < $N_STEPS * $WIDTH_V; ++i) {
-      const int c = i / $WIDTH_V;
-      const int e = i % $WIDTH_V;
-      // One column of the work-item's four keys.
-      uint b[2];
-#pragma unroll
-      for (int pair = 0; pair < 2; ++pair) {
-        const uint low = values[t][c][2 * pair][e / 2];
-        const uint high = values[t][c][2 * pair + 1][e / 2];
-        PERMUTE_BYTES(b[pair], low, high, e % 2 == 0 ? 0x5410u : 0x7632u);
-      }
-#pragma unroll
-      for (int r = 0; r < $ROWS; r += 2) MMA_F16(sums[r][c][e], sums[r + 1][c][e], weights[r][t], weights[r + 1][t], b);
-    }
-  }
+  AWAIT_COPIES_BUT($RING - 2);
+#if $TEAM > 1
+  PUBLISH_PANELS;
+#endif
+  barrier(CLK_LOCAL_MEM_FENCE);
+  side = oldest;
 }
 
 // The subgroups of a row agree on its peak and its total.
@@ -140,13 +94,101 @@ SYNC;
 #pragma unroll
 for (int r = 0; r < $ROWS; ++r) {
 #pragma unroll
-  for (int i = 0; i < $N_STEPS * 2 * $WIDTH_V; ++i) {
-    const int c = i / (2 * $WIDTH_V);
-    const int column = (c * 8 + quarter * 2) * $WIDTH_V + i % (2 * $WIDTH_V);
-    const float sum = sums[r][c][i % $WIDTH_V][i / $WIDTH_V % 2];
-    if (column < $N) RESULT(item_k, PLACE(r), column) = NORMALIZED(sum, totals[r], factors[r]);
+  for (int c = 0; c < $N / 8; ++c) {
+    const float2 sum = (float2)(sums[r][c][0], sums[r][c][1]);
+    *(__local float2*)&RESULT(item_k, PLACE(r), c * 8 + quarter * 2) = NORMALIZED(sum, totals[r], factors[r]);
   }
 }
 #undef BLOCK
+#undef CHUNK
 #undef PLACE
 #undef POWER
+#undef KEY_PANELS
+#undef QUERY_PANEL
+#undef PANEL
+#undef QUERY_AT
+#undef KEY_AT
+#undef VALUE_AT
+//: fetch
+// Eight work-items fetch each line of a panel.
+#pragma unroll
+for (uint first = 0; first < CHUNK; first += $GROUP_SIZE / 8) {
+  const uint line = first + thread / 8u;
+  const int wanted = chunk * CHUNK + HELD_IN_PAIRS_BY(line);
+  const int key = min(wanted, $KEYS - 1);
+  if (CHUNK % ($GROUP_SIZE / 8) != 0 && line >= CHUNK) break;
+#pragma unroll
+  for (int panel = 0; panel < KEY_PANELS; ++panel) {
+    const uint fragment = panel * 8 + thread % 8u;
+    const bool present = wanted < $KEYS && fragment < $D / 8;
+    const int d_vector = min((int)fragment, $D / 8 - 1);
+    __local uint4* const place = KEY_AT(side, line, fragment);
+    $fetch_key;
+  }
+#pragma unroll
+  for (int panel = 0; panel * 64 < $N; ++panel) {
+    const uint fragment = panel * 8 + thread % 8u;
+    const bool present = wanted < $KEYS && fragment < $N / 8;
+    const int n_vector = min((int)fragment, $N / 8 - 1);
+    __local uint4* const place = VALUE_AT(side, line, fragment);
+    $fetch_value;
+  }
+}
+//: copy
+COPY_ASYNC(place, terms, present && terms_is_wanted);
+//: store
+*place = present ? as_uint4(terms) : (uint4)(0);
+//: softmax
+float4 scores[$ROWS][$KEY_TILES];
+#pragma unroll
+for (int i = 0; i < $ROWS * $KEY_TILES; ++i) {
+  const int r = i / $KEY_TILES;
+  const int t = i % $KEY_TILES;
+  const int row = min(first_row + (int)PLACE(r), $M - 1);
+  const int key_vector = min(first_key / 4 + t * 4 + (int)quarter, ($KEYS - 1) / 4);
+  const float4 product = (float4)(dots[r][t][0][0], dots[r][t][0][1], dots[r][t][1][0], dots[r][t][1][1]);
+  $read_score;
+  scores[r][t] = score;
+}
+if ($KEYS % BLOCK != 0 && first_key + BLOCK > $KEYS) {
+#pragma unroll
+  for (int i = 0; i < $ROWS * $KEY_TILES; ++i) {
+    const int4 present = (int4)(0, 1, 2, 3) < $KEYS - first_key - i % $KEY_TILES * 16 - (int)quarter * 4;
+    scores[i / $KEY_TILES][i % $KEY_TILES] = present ? scores[i / $KEY_TILES][i % $KEY_TILES] : (float4)(-INFINITY);
+  }
+}
+
+// A peak may lag behind, as long as the weights stay below 256. Then few blocks have to scale the sums.
+float tops[$ROWS];
+bool outgrown = false;
+#pragma unroll
+for (int r = 0; r < $ROWS; ++r) {
+  tops[r] = peaks[r];
+#pragma unroll
+  for (int t = 0; t < $KEY_TILES; ++t)
+    tops[r] = fmax(fmax(tops[r], fmax(scores[r][t].x, scores[r][t].y)), fmax(scores[r][t].z, scores[r][t].w));
+  outgrown |= (tops[r] - peaks[r]) * (gain * M_LOG2E_F) > 8.0f;
+}
+if (ANY_IN_SUBGROUP(outgrown)) {
+#pragma unroll
+  for (int r = 0; r < $ROWS; ++r) {
+    tops[r] = fmax(tops[r], as_float(SHUFFLE_XOR(as_uint(tops[r]), 1)));
+    tops[r] = fmax(tops[r], as_float(SHUFFLE_XOR(as_uint(tops[r]), 2)));
+    const float shrinkage = POWER(peaks[r] - FINITE(tops[r]));
+    peaks[r] = tops[r];
+    totals[r] *= shrinkage;
+#pragma unroll
+    for (int i = 0; i < 4 * $N_STEPS; ++i) sums[r][i / 2][i % 2] *= shrinkage;
+  }
+}
+
+#pragma unroll
+for (int i = 0; i < $ROWS * $KEY_TILES; ++i) {
+  const int r = i / $KEY_TILES;
+  const int t = i % $KEY_TILES;
+  const float4 below = scores[r][t] - FINITE(peaks[r]);
+  const float4 weight = (float4)(POWER(below.x), POWER(below.y), POWER(below.z), POWER(below.w));
+  totals[r] += (weight.x + weight.y) + (weight.z + weight.w);
+  PACK_HALVES(weights[r][t][0], weight.x, weight.y);
+  PACK_HALVES(weights[r][t][1], weight.z, weight.w);
+}

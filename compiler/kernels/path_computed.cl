@@ -5,6 +5,7 @@
 // K_VECTORS   the vectors of WIDTH_K terms, of type TERMS, in a row
 // STEPS       a work-item's steps
 //: loop_over_k
+$read_before_loop;
 #define FILLS ($STEPS * $SPLIT_K * 4 / $WIDTH_K)
 // The spare fragment puts neighbouring rows into different banks.
 #define PITCH ($STEPS * $SPLIT_K + 1)

@@ -5,6 +5,7 @@
 // K_VECTORS     the left fragments in one run
 // STEPS         a work-item's steps in one run
 //: loop_over_k
+$read_before_loop;
 #pragma unroll 1
 for (int outer = 0; outer < (int)$OUTER_STEPS; ++outer) {
   $hoisted_b;

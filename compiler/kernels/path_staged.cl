@@ -6,6 +6,7 @@
 // RING                       the chunks in the ring: two, unless copies are asynchronous
 // A_IS_COPIED, B_IS_COPIED   whether an operand travels by an asynchronous copy, and not through registers
 //: loop_over_k
+$read_before_loop;
 #define CHUNK_STEPS ($SPLIT_K * $UNROLL)
 #define A_WIDTH (CHUNK_STEPS * $A_LANES)
 #define A_COUNT ($TILE_M * A_WIDTH)
@@ -33,14 +34,16 @@ for (int chunk = 0, side = 0; chunk < $CHUNKS + $RING - 1; ++chunk) {
   if (chunk < $CHUNKS) {
 #pragma unroll
     for (int i = 0; i < FETCHES(A_COUNT); ++i) {
-      const int row = min(first_row + DOWN(A_WIDTH) % $ITEMS_M * $ROWS + DOWN(A_WIDTH) / $ITEMS_M, $M - 1);
+      const int wanted_row = first_row + DOWN(A_WIDTH) % $ITEMS_M * $ROWS + DOWN(A_WIDTH) / $ITEMS_M;
+      const int row = min(wanted_row, $M - 1);
       const int wanted = chunk * A_WIDTH + ACROSS(A_WIDTH);
       const bool present = $K_VECTORS % A_WIDTH == 0 || wanted < $K_VECTORS;
       const int k_vector = present ? wanted : $K_VECTORS - 1;
       if (FETCHES_ONE(A_COUNT)) {
         $read_a;
 #if $A_IS_COPIED
-        COPY_ASYNC(&A_PLACE, lhs, present && lhs_is_wanted);
+        // Copies pass by the first cache, so all those of the last row would queue for one line of the second.
+        COPY_ASYNC(&A_PLACE, lhs, present && lhs_is_wanted && ($M % $TILE_M == 0 || wanted_row < $M));
 #else
         next_a[i] = present ? a_read : ($A)(0);
 #endif

@@ -14,10 +14,12 @@
   copysign(fabs(x) >= 65520.0f ? (float##n)(INFINITY) : fabs(x) + HALF_ROUNDER(x, n) - HALF_ROUNDER(x, n), x)
 #define ROUND_TO_BFLOAT(x, n) \
   as_float##n((x != x ? as_uint##n(x) | 0x400000u : as_uint##n(x) + 0x7fffu + (as_uint##n(x) >> 16 & 1u)) & 0xffff0000u)
-// NVIDIA's compiler drops OpenCL's own prefetch.
+// NVIDIA's compiler drops OpenCL's own prefetch, and divides the numbers of work-items as if they could be negative.
 #ifdef cl_nv_pragma_unroll
+#define NOT_NEGATIVE(number) ((number) & 0x3fffffff)
 #define PREFETCH_LINE(address) asm volatile("prefetch.global.L2 [%0];" ::"l"((ulong)(address)))
 #else
+#define NOT_NEGATIVE(number) (number)
 #define PREFETCH_LINE(address) prefetch(address, 1)
 #endif
 // Intel's compiler overestimates a tile's registers, and would fall back to subgroups of eight.

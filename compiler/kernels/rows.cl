@@ -5,15 +5,20 @@
 // SPLIT_K                   the work-items that share one unit's reduction; they lie SPLIT_STRIDE apart
 // TAPS                      the reduction's length, in vectors of TAP_WIDTH; a run needs LIVE_TAPS of them
 // BLOCK                     the taps that are summed by themselves first, which keeps a long float sum accurate
+// PASSES_UNROLLED           above 1, the epilogue guards only its stores, so that the loads of all passes overlap
 // SHUFFLES                  whether subgroups shuffle; they have at least LEAST_SUBGROUP_SIZE work-items
 // SHUFFLED_SUM              the sum of the work-item that is `level` sharers away
 // PARTIAL, SUM              the types of a work-item's running result, and of the unit's
 {
-  const int item_k = thread / $SPLIT_STRIDE % $SPLIT_K;
-  const int slot = thread / $UNIT_STRIDE % $UNITS_AT_ONCE;
+  const int item_k = (uint)thread / $SPLIT_STRIDE % $SPLIT_K;
+  const int slot = (uint)thread / $UNIT_STRIDE % $UNITS_AT_ONCE;
+#if $PASSES_UNROLLED > 1
+#pragma unroll
+#endif
   for (int first = 0; first < $UNITS_PER_GROUP; first += $UNITS_AT_ONCE) {
-    const int unit = group * $UNITS_PER_GROUP + first + slot;
-    const bool active = first + slot < $UNITS_PER_GROUP && unit < $UNITS;
+    const int wanted = group * $UNITS_PER_GROUP + first + slot;
+    const int active = first + slot < $UNITS_PER_GROUP && wanted < $UNITS;
+    const int unit = $PASSES_UNROLLED > 1 && !active ? group * $UNITS_PER_GROUP : wanted;
 #if $REDUCES
 #define COMBINE(a, b) ($COMBINE)
     $PARTIAL partial = ($PARTIAL)($IDENTITY);
@@ -80,7 +85,7 @@
 #endif
 #undef COMBINE
 #endif
-    if (active && item_k == 0) {
+    if ($PASSES_UNROLLED > 1 || (active && item_k == 0)) {
       $epilogue;
     }
   }

@@ -13,6 +13,7 @@
 // SUBGROUP_M      the work-items along M that share one instruction: 8 for mma.sync, else 1
 // ROTATES         whether results are always taken from the front of their array, which then moves up. A compiler
 //                 that declines to unroll a long epilogue would otherwise put the array into memory.
+// GUARDS_ONLY_STORES   whether the epilogue tests `inside` itself. Without branches, the work on all results overlaps.
 //: tile
 const int batch = group / ($TILES_N * $TILES_M);
 const int strip = group % ($TILES_N * $TILES_M) / ($STRIP_M * $TILES_N);
@@ -40,9 +41,21 @@ for (int r = 0; r < $ROWS; ++r) {
   for (int v = 0; v < $VECTORS; ++v) sums[r][v] = ($VECTOR)(0);
 }
 
+// Where result `r` of a work-item's vector `v` lies in the tile. Partial sums are shared out anew.
+#if $SPLIT_K > 1
+#define RESULTS (($TILE_M * $ITEMS_N + $GROUP_SIZE - 1) / $GROUP_SIZE)
+#define PLACE ((r * $GROUP_SIZE + thread) / $ITEMS_N)
+#define COLUMN_VECTOR ((tile_n * $VECTORS + v) * $ITEMS_N + thread % $ITEMS_N)
+#else
+#define RESULTS $ROWS
+#define PLACE (item_m * $ROWS + r)
+#define COLUMN_VECTOR ((tile_n * $VECTORS + v) * $ITEMS_N + item_n)
+#endif
+
 $begin;
 $loop_over_k;
 $end;
+$read_after_loop;
 
 #if $ROTATES
 #define TAKE_SUM(name) \
@@ -66,10 +79,10 @@ for (int v = 0; v < $VECTORS; ++v) {
   barrier(CLK_LOCAL_MEM_FENCE);
 
 #pragma unroll
-  for (int first = 0; first < $TILE_M * $ITEMS_N; first += $GROUP_SIZE) {
-    const int place = (first + thread) / $ITEMS_N;
+  for (int r = 0; r < RESULTS; ++r) {
+    const int place = PLACE;
     const int row = first_row + place;
-    const int column_vector = (tile_n * $VECTORS + v) * $ITEMS_N + thread % $ITEMS_N;
+    const int column_vector = COLUMN_VECTOR;
     if (place < $TILE_M && row < $M && column_vector < $N_VECTORS) {
       $VECTOR total = ($VECTOR)(0);
 #pragma unroll 8
@@ -80,17 +93,34 @@ for (int v = 0; v < $VECTORS; ++v) {
 #else
 #pragma unroll
   for (int r = 0; r < $ROWS; ++r) {
-    const int row = first_row + item_m * $ROWS + r;
-    const int column_vector = (tile_n * $VECTORS + v) * $ITEMS_N + item_n;
+    const int row = first_row + PLACE;
+    const int column_vector = COLUMN_VECTOR;
     TAKE_SUM(total);
-    if (($M % $TILE_M == 0 || row < $M) && ($N_VECTORS % ($VECTORS * $ITEMS_N) == 0 || column_vector < $N_VECTORS)) {
+    const int inside =
+        ($M % $TILE_M == 0 || row < $M) && ($N_VECTORS % ($VECTORS * $ITEMS_N) == 0 || column_vector < $N_VECTORS);
+    if ($GUARDS_ONLY_STORES || inside) {
       $epilogue;
     }
   }
 #endif
 }
 #undef TAKE_SUM
+#undef RESULTS
+#undef PLACE
+#undef COLUMN_VECTOR
 #undef group
+//: read_ahead
+// The epilogue's loads, all at once. Else each would wait for the store before it.
+$arrays_ahead;
+#pragma unroll
+for (int v = 0; v < $VECTORS; ++v) {
+#pragma unroll
+  for (int r = 0; r < RESULTS; ++r) {
+    const int row = min(first_row + min(PLACE, $TILE_M - 1), $M - 1);
+    const int column_vector = min(COLUMN_VECTOR, $N_VECTORS - 1);
+    $loads_ahead;
+  }
+}
 //: epilogue_by_lanes
 // For rows that are no whole number of vectors long.
 $SCALAR lanes[$WIDTH_N];

@@ -5,12 +5,13 @@
 namespace clfuse {
 namespace {
 
-double WorkOfNode(const ir::Node& node) {
+double WorkOfNode(const ir::Node& node, double rounding_work) {
   switch (node.op) {
     case ir::Op::kLiteral:
     case ir::Op::kParameter:
     case ir::Op::kVariable:
     case ir::Op::kPlaceholder:
+    case ir::Op::kRoundToBfloat:
       return 0;
     case ir::Op::kLoad:
       return kLoadWork;
@@ -26,10 +27,8 @@ double WorkOfNode(const ir::Node& node) {
     case ir::Op::kFmod:
     case ir::Op::kTanh:
       return 20;
-    // Rounding makes no schedule better than another.
     case ir::Op::kRoundToHalf:
-    case ir::Op::kRoundToBfloat:
-      return 0;
+      return rounding_work;
     default:
       // Most other integers are indices, which a whole vector shares.
       return node.type == ir::ValueType::kFloat ? 1 : 0.25;
@@ -42,9 +41,9 @@ Machine Machine::Of(const DeviceProfile& device) {
   return {device.Row().speeds, static_cast<double>(device.compute_units)};
 }
 
-double WorkOf(const std::vector<ir::Expr>& roots) {
+double WorkOf(const std::vector<ir::Expr>& roots, double rounding_work) {
   double work = 0;
-  Visit(roots, [&](const ir::Expr& expr) { work += WorkOfNode(*expr); });
+  Visit(roots, [&](const ir::Expr& expr) { work += WorkOfNode(*expr, rounding_work); });
   return work;
 }
 
@@ -79,11 +78,13 @@ double LaunchAloneNs(const Stage& stage, const Machine& machine) {
 }
 
 double ProductNs(const Stage& stage, const DeviceProfile& device) {
-  constexpr double kMatrixSpeedup = 4;
+  const double matrix_speedup = device.has_warpgroups ? 12 : 4;
   const Machine machine = Machine::Of(device);
-  const bool is_mma =
-      device.has_matrix_instructions && std::get<ir::Contraction>(stage.core).operands == ir::DataType::kF16;
-  return (LaunchAloneNs(stage, machine) - machine.launch_ns) / (is_mma ? kMatrixSpeedup : 1);
+  const auto* attention = std::get_if<Attention>(&stage.core);
+  const ir::DataType operands =
+      attention ? attention->operands : std::get<ir::Contraction>(stage.core).operands;
+  const bool is_mma = device.has_matrix_instructions && operands == ir::DataType::kF16;
+  return (LaunchAloneNs(stage, machine) - machine.launch_ns) / (is_mma ? matrix_speedup : 1);
 }
 
 size_t NodeCount(const std::vector<ir::Expr>& roots) {

@@ -25,8 +25,9 @@ struct Machine : DeviceSpeeds {
   double SpreadNs(double work) const { return work / (work_per_ns * units); }
 };
 
-// The work of evaluating `roots` once.
-double WorkOf(const std::vector<ir::Expr>& roots);
+// The work of evaluating `roots` once. Rounding to a half is free by default: it makes no schedule better
+// than another.
+double WorkOf(const std::vector<ir::Expr>& roots, double rounding_work = 0);
 // The work of a whole stage, with nothing reused between its points.
 double WorkOf(const Stage& stage);
 // The distinct values that `expr` takes in a stage.
@@ -36,7 +37,7 @@ double ProductCount(const Attention& attention, const Stage& stage);
 // The time of a stage that has a launch and the device to itself.
 double LaunchAloneNs(const Stage& stage, const Machine& machine);
 
-// What a contraction adds to the time of a launch.
+// What a contraction or an attention adds to the time of a launch.
 double ProductNs(const Stage& stage, const DeviceProfile& device);
 
 // The number of distinct nodes, which the time to build a kernel follows.

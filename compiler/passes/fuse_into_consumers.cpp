@@ -62,10 +62,7 @@ class ConsumerFusion {
     }
     // However many units share the work, each reader now waits for the map's loads.
     constexpr double kWorkPerWait = 120;
-    double added_work = WorkOf(stage.StoredValues()) - kLoadWork;
-    Visit(stage.StoredValues(), [&](const Expr& expr) {
-      if (expr->op == ir::Op::kRoundToHalf) added_work += machine_.rounding_work;
-    });
+    const double added_work = WorkOf(stage.StoredValues(), machine_.rounding_work) - kLoadWork;
     const double waits = static_cast<double>(readers.size() * readers.size()) * added_work / kWorkPerWait;
     if (machine_.SpreadNs(evaluations * added_work) + waits * machine_.barrier_ns > saved_ns) return;
 

@@ -10,7 +10,8 @@ namespace clfuse {
 namespace {
 
 constexpr size_t kMostReaders = 4;
-constexpr double kMostRowWork = 1 << 16;
+// Every work-group repeats the prologue for its rows, and a compute unit has about this many work-groups.
+constexpr double kGroupsPerUnit = 3;
 // A tile with fewer rows than this would read the weights too often.
 constexpr int64_t kLeastTileRows = 16;
 
@@ -79,7 +80,9 @@ class PrologueFolder {
         }
       }
     }
-    return work <= kMostRowWork * static_cast<double>(task.rows);
+    const double tile_work =
+        work * static_cast<double>(std::min(task.rows, kLeastTileRows)) / static_cast<double>(task.rows);
+    return kGroupsPerUnit * tile_work / device_.Row().speeds.work_per_ns < device_.Row().speeds.launch_ns;
   }
 
   bool ReadsOwnRows(const Task& reader, const std::vector<int>& results, int64_t rows) const {

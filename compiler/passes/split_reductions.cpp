@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "compiler/passes/cost.hpp"
 #include "compiler/passes/live_points.hpp"
+#include "compiler/schedule/matrix_view.hpp"
 #include "support/arithmetic.hpp"
 
 namespace clfuse {
@@ -34,8 +36,37 @@ int64_t PiecesToSpread(const Stage& stage, const Machine& machine) {
   return std::min(static_cast<int64_t>(machine.units), ir::ElementCount(stage.Extents()) / 64);
 }
 
+// On tensor cores, a thin product takes as long as a compute unit needs to fetch its operands. Pieces make
+// its tiles larger, so it fetches less. Each is a whole number of 64 terms.
+int64_t PiecesToFetchLess(const Stage& stage, const DeviceProfile& device) {
+  constexpr int64_t kThinResultsPerUnit = 2048;
+  constexpr double kUnitBytesPerNs = 80;
+  constexpr double kSecondStageNs = 1500;
+  const auto* product = std::get_if<ir::Contraction>(&stage.core);
+  if (product == nullptr || product->operands != ir::DataType::kF16 || !device.has_warpgroups) return 1;
+  const MatrixView view(stage);
+  if (view.Batches() > 1 || view.InnerK() != view.K() || view.M() < 16 ||
+      view.M() * view.N() > kThinResultsPerUnit * device.compute_units) {
+    return 1;
+  }
+  const auto ns = [&](int64_t pieces) {
+    const double results =
+        static_cast<double>(pieces * RoundUp(view.M(), 64) * view.N()) / device.compute_units;
+    const double rows = std::max(std::sqrt(results), 64.0);
+    const int64_t depth = view.K() / pieces;
+    const double fetched = 2 * (rows + std::max(results / rows, 16.0)) * static_cast<double>(depth);
+    return pieces == 1 ? fetched / kUnitBytesPerNs
+                       : (fetched + 8 * results) / kUnitBytesPerNs + kSecondStageNs;
+  };
+  int64_t best = 1;
+  for (int64_t pieces = 2; pieces <= 4; ++pieces) {
+    if (view.K() % (64 * pieces) == 0 && ns(pieces) < ns(best)) best = pieces;
+  }
+  return best;
+}
+
 // The number of pieces to cut the reduction into; 1 leaves it whole.
-int64_t PieceCount(const Stage& stage, const Machine& machine) {
+int64_t PieceCount(const Stage& stage, const DeviceProfile& device) {
   if (stage.IsMap() || stage.StandsAlone() || stage.scan >= 0) return 1;
   const bool tiled = std::holds_alternative<ir::Contraction>(stage.core);
   const int64_t taps = ir::ElementCount(stage.Extents());
@@ -43,7 +74,8 @@ int64_t PieceCount(const Stage& stage, const Machine& machine) {
   const int64_t to_shorten =
       taps <= longest ? 1
                       : std::min(CeilDiv(taps, longest / 4), kMostPartials / ir::ElementCount(stage.shape));
-  const int64_t wanted = std::max({int64_t{1}, to_shorten, PiecesToSpread(stage, machine)});
+  const int64_t wanted = std::max(
+      {int64_t{1}, to_shorten, PiecesToSpread(stage, Machine::Of(device)), PiecesToFetchLess(stage, device)});
   // Equal pieces need no guards, and keep their vectors.
   for (int64_t pieces = wanted; pieces * 4 >= wanted; --pieces) {
     if (taps % pieces == 0 && (pieces > 1 || to_shorten <= 1)) return pieces;
@@ -117,9 +149,8 @@ Stage SplitOffPartials(Stage& total, int64_t pieces, Buffers& buffers) {
 }  // namespace
 
 void SplitLongReductions(std::vector<Stage>& stages, Buffers& buffers, const DeviceProfile& device) {
-  const Machine machine = Machine::Of(device);
   for (Stage& stage : std::exchange(stages, {})) {
-    const int64_t pieces = PieceCount(stage, machine);
+    const int64_t pieces = PieceCount(stage, device);
     if (pieces > 1) stages.push_back(SplitOffPartials(stage, pieces, buffers));
     stages.push_back(std::move(stage));
   }

@@ -15,8 +15,8 @@ namespace {
 
 // The feature `kind`. Logs hold these numbers.
 int KindNumber(const TileSchedule& tile) {
-  constexpr std::array<std::array<int, 5>, 4> kByPathAndInstruction{
-      {{0, 3, 2, 7, 9}, {1, 6, 5, 8, 10}, {4}, {-1, 0, 11}}};
+  constexpr std::array<std::array<int, 6>, 4> kByPathAndInstruction{
+      {{0, 3, 2, 7, 9}, {1, 6, 5, 8, 10}, {4}, {-1, 0, 11, 0, 0, 12}}};
   return kByPathAndInstruction.at(static_cast<size_t>(tile.path)).at(static_cast<size_t>(tile.instruction));
 }
 

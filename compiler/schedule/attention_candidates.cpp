@@ -10,6 +10,8 @@
 namespace clfuse {
 namespace {
 
+constexpr size_t kMostCandidates = 32;
+
 int PowerOfTwoUpTo(int64_t count, int limit) {
   return static_cast<int>(std::bit_ceil(static_cast<uint64_t>(std::clamp<int64_t>(count, 1, limit))));
 }
@@ -24,6 +26,9 @@ class AttentionEnumerator {
       AddForCpu();
     } else if (SuitsMma()) {
       AddMma();
+      if (context_.device.has_warpgroups && view_.M() > 16) AddWgmma();
+      std::ranges::stable_sort(schedules_, {}, [&](const Schedule& one) { return TensorCoreNs(one); });
+      schedules_.resize(std::min(schedules_.size(), kMostCandidates));
     } else {
       AddFma();
     }
@@ -36,10 +41,7 @@ class AttentionEnumerator {
     const bool spills = !context_.IsSerial() && schedule.instruction == Instruction::kFma &&
                         layout.vectors * layout.read * schedule.rows * schedule.width_m >
                             4 * context_.device.Row().vectors_of_sums;
-    if (spills || schedule.GroupSize() > context_.device.max_group_size ||
-        static_cast<size_t>(layout.local_bytes) > context_.device.local_memory_bytes) {
-      return;
-    }
+    if (spills || schedule.GroupSize() > context_.device.max_group_size || !FitsLocalMemory(schedule)) return;
     if (std::ranges::find(schedules_, Schedule(schedule)) == schedules_.end())
       schedules_.emplace_back(schedule);
   }
@@ -56,29 +58,56 @@ class AttentionEnumerator {
 
   bool SuitsMma() const {
     constexpr int64_t kLongestRow = 128;
-    return context_.device.has_matrix_instructions && context_.device.shuffle == Shuffle::kNvidia &&
-           attention_.operands == ir::DataType::kF16 && attention_.depth % 8 == 0 && view_.N() % 4 == 0 &&
+    return context_.device.has_matrix_instructions && context_.device.has_async_copies &&
+           context_.device.shuffle == Shuffle::kNvidia && attention_.operands == ir::DataType::kF16 &&
+           attention_.depth % 8 == 0 && view_.N() % 8 == 0 &&
            std::max(attention_.depth, view_.N()) <= kLongestRow;
   }
 
-  // The keys are split among as many subgroups as it takes to hide the time of their loads.
   void AddMma() {
-    const auto tiles = [&](int rows) { return view_.Batches() * CeilDiv(view_.M(), int64_t{8} * rows); };
-    const int64_t units = context_.device.compute_units;
-    const int usual_rows = std::max(attention_.depth, view_.N()) <= 64 && tiles(4) >= 2 * units ? 4 : 2;
-    for (const int rows : {usual_rows, 6 - usual_rows}) {
-      const int usual_split =
-          PowerOfTwoUpTo(std::min(CeilDiv(6 * units, tiles(rows)), CeilDiv(attention_.keys, 32)), 8);
-      for (const int split : {usual_split, std::max(usual_split / 2, 1), std::min(usual_split * 2, 8)}) {
-        for (const int subgroups : {4, 8, 2}) {
-          for (const int key_tiles : {2, 1, 4}) {
-            const int items_m =
-                PowerOfTwoUpTo(CeilDiv(view_.M(), int64_t{8} * rows), std::max(subgroups / split, 1));
-            if (key_tiles * rows <= 8) Add({Instruction::kMma, 1, rows, key_tiles, items_m, split});
+    for (const int rows : {2, 4}) {
+      if (rows > 2 && std::max(attention_.depth, view_.N()) > 64) continue;
+      for (int items_m = 1; items_m <= 4 && int64_t{items_m - 1} * rows * 8 < view_.M(); ++items_m) {
+        for (int split = 1; split * items_m <= 8 && int64_t{split - 1} * 16 < attention_.keys; split *= 2) {
+          for (int key_tiles = 1; key_tiles * rows <= 8; key_tiles *= 2) {
+            AttentionSchedule schedule{Instruction::kMma, 1, rows, key_tiles, items_m, split, 4};
+            while (schedule.staged > 2 && !FitsLocalMemory(schedule)) --schedule.staged;
+            Add(schedule);
           }
         }
       }
     }
+  }
+
+  void AddWgmma() {
+    for (const auto& [items_m, split] : {std::pair(4, 1), std::pair(4, 2), std::pair(8, 1)}) {
+      for (const int key_tiles : {4, 6, 7, 8}) Add({Instruction::kWgmma, 1, 2, key_tiles, items_m, split, 2});
+    }
+  }
+
+  // Beyond what any launch takes. The figures are fitted to an H200.
+  double TensorCoreNs(const Schedule& candidate) const {
+    const auto& schedule = std::get<AttentionSchedule>(candidate);
+    const int64_t groups =
+        view_.Batches() * CeilDiv(view_.M(), int64_t{8} * schedule.rows * schedule.items_m);
+    const auto waves = static_cast<double>(CeilDiv(groups, context_.device.compute_units));
+    const int key_tiles = schedule.keys * schedule.items_k;
+    const auto chunks = static_cast<double>(CeilDiv(attention_.keys, int64_t{16} * key_tiles));
+    const int subgroups = schedule.items_m * schedule.items_k;
+    // Work-groups that share a compute unit fill each other's waits.
+    const double turns = CeilDiv(subgroups, 4) * (1 + 0.35 * (waves - 1));
+    const double tile_ns = schedule.instruction == Instruction::kWgmma
+                               ? 42
+                               : 0.6 * static_cast<double>(attention_.depth + view_.N());
+    return 150 * waves * subgroups +
+           chunks * (190 + turns * schedule.rows * schedule.keys * tile_ns + 40 * waves * key_tiles);
+  }
+
+  bool FitsLocalMemory(const AttentionSchedule& schedule) const {
+    return AttentionLayout::Of(stage_, schedule, context_.device).local_bytes <=
+           (schedule.instruction == Instruction::kWgmma
+                ? kWarpgroupLocalBytes
+                : static_cast<int64_t>(context_.device.local_memory_bytes));
   }
 
   void AddFma() {
@@ -120,14 +149,18 @@ AttentionLayout AttentionLayout::Of(const Stage& stage, const AttentionSchedule&
   const int64_t n = MatrixView(stage).N();
   AttentionLayout layout;
   int64_t floats = 0;
-  if (schedule.instruction == Instruction::kMma) {
+  if (schedule.instruction != Instruction::kFma) {
     layout.tile_m = schedule.items_m * schedule.rows * 8;
     layout.split_k = schedule.items_k;
-    layout.read = n % 64 == 0 ? 8 : 4;
-    layout.vectors = static_cast<int>(CeilDiv(n, int64_t{8} * layout.read));
+    layout.result_pitch = n | 8;
+    const int64_t chunk = int64_t{schedule.items_k} * schedule.keys * 16;
+    const int64_t chunks = CeilDiv(std::get<Attention>(stage.core).keys, chunk);
+    floats = std::min<int64_t>(schedule.staged, chunks) * chunk * (RoundUp(depth, 64) + RoundUp(n, 64)) / 2 +
+             layout.tile_m * RoundUp(depth, 64) / 2;
   } else {
     const bool serial = device.Row().runs_groups_serially;
     layout.tile_m = schedule.items_m * schedule.rows * schedule.width_m;
+    layout.result_pitch = n + 1;
     layout.width_d = WidestVector(depth | n, serial ? 8 : 4);
     // A CPU broadcasts a scalar from memory for free.
     layout.read = serial ? 1 : layout.width_d;
@@ -140,8 +173,8 @@ AttentionLayout AttentionLayout::Of(const Stage& stage, const AttentionSchedule&
     layout.staged_floats = schedule.staged == 0 ? 0 : RoundUp(block * layout.staged_pitch, 16);
     floats = layout.staged_floats + layout.tile_m * (depth + block + schedule.items_k + 3);
   }
-  layout.local_bytes =
-      std::max(floats, int64_t{layout.split_k} * layout.tile_m * (n + 1)) * int64_t{sizeof(float)};
+  layout.local_bytes = std::max(floats, int64_t{layout.split_k} * layout.tile_m * layout.result_pitch) *
+                       int64_t{sizeof(float)};
   return layout;
 }
 

@@ -15,6 +15,7 @@ struct AttentionLayout {
   int at_once = 1;
   int64_t staged_pitch = 0;
   int64_t staged_floats = 0;
+  int64_t result_pitch = 0;
   int64_t local_bytes = 0;
 
   static AttentionLayout Of(const Stage& stage, const AttentionSchedule& schedule,

@@ -8,6 +8,7 @@
 #include "compiler/schedule/attention_candidates.hpp"
 #include "compiler/schedule/row_layout.hpp"
 #include "compiler/schedule/tile_candidates.hpp"
+#include "support/arithmetic.hpp"
 
 namespace clfuse {
 namespace {
@@ -60,6 +61,19 @@ Schedule ScatterSchedule(const Stage& stage, const ScheduleContext& context) {
       .group_size = context.GroupSizes().front()};
 }
 
+// In a chain of reductions over long rows, a work-item takes two vectors of a row, or four where there are
+// rows to fill the device. A member of a megakernel may have only one work-group on each compute unit at a
+// time.
+int64_t RowsOfNorm(const Task& task, int group_size, const ScheduleContext& context) {
+  int64_t taps = 1;
+  for (const Stage& stage : task.stages) taps = std::max(taps, ir::ElementCount(stage.Extents()));
+  if (task.stages.size() == 1 || context.IsSerial() || task.rows < 32 || taps < 256) return 1;
+  const int64_t rows_per_unit = CeilDiv(task.rows, context.device.compute_units);
+  const int64_t rows =
+      group_size / PowerOfTwoAtLeast(static_cast<double>(taps) / (rows_per_unit > 4 ? 16 : 8));
+  return context.group_size != 0 && rows_per_unit <= 4 ? std::max(rows, rows_per_unit) : rows;
+}
+
 // Enough rows to keep a work-group busy, and few enough to spread the task over the device.
 int64_t RowsPerGroup(const Task& task, double row_work, int group_size, const ScheduleContext& context) {
   constexpr double kItemWork = 128;
@@ -70,7 +84,8 @@ int64_t RowsPerGroup(const Task& task, double row_work, int group_size, const Sc
   const int width = WidestVector(ir::ElementCount(first.shape), context.MaxWidth());
   const bool rows_are_lanes =
       task.rows == ir::ElementCount(first.shape) && VectorizesAs(first, width, 1, context.buffers);
-  return std::min(std::max<int64_t>(std::min(to_be_busy, to_spread), rows_are_lanes ? 2 * width : 1),
+  return std::min(std::max<int64_t>({std::min(to_be_busy, to_spread), rows_are_lanes ? 2 * width : 1,
+                                     RowsOfNorm(task, group_size, context)}),
                   task.rows);
 }
 

@@ -51,6 +51,8 @@ enum class Instruction : uint8_t {
   kHalf,
   // Floats again, but a right fragment is adjacent terms of one column.
   kInner,
+  // Hopper's wgmma, for halves. Its path is kPipelined, in a form of its own: path_warpgroup.cl.
+  kWgmma,
 };
 
 // For tile.cl, which explains the terms. A work-group is `items_m` x `items_n` x `split_k` work-items.
@@ -68,6 +70,8 @@ struct TileSchedule {
   int split_k = 1;
   // Steps of a work-item in flight together; if staged, its steps between two barriers.
   int unroll = 1;
+  // For kWgmma: the chunks in local memory.
+  int ring = 0;
 
   bool operator==(const TileSchedule&) const = default;
 
@@ -75,12 +79,15 @@ struct TileSchedule {
   int TileN() const { return items_n * vectors * width_n; }
   int GroupSize() const { return items_n * items_m * split_k; }
 
-  int ALanes() const { return instruction == Instruction::kMma ? 4 : 1; }
-  int SubgroupM() const { return instruction == Instruction::kMma ? 8 : 1; }
+  bool UsesTensorCores() const {
+    return instruction == Instruction::kMma || instruction == Instruction::kWgmma;
+  }
+  int ALanes() const { return UsesTensorCores() ? 4 : 1; }
+  int SubgroupM() const { return UsesTensorCores() ? 8 : 1; }
   // The work-items that read different right fragments in a step.
   int BLanes() const { return items_n * SubgroupM(); }
   // The terms that one step covers.
-  int StepK() const { return path == OperandPath::kComputed ? 4 : width_k * ALanes(); }
+  int StepK() const;
   int BReads() const;
   bool IsStaged() const { return path == OperandPath::kStaged || path == OperandPath::kPipelined; }
   // path_staged.cl's A_PITCH, the bytes of one chunk of both operands, and RING.
@@ -91,7 +98,17 @@ struct TileSchedule {
   int64_t LocalBytes(int64_t k, int64_t sum_bytes) const;
 };
 
-// For attention_fma.cl and attention_mma.cl. With kMma the items are subgroups, and `keys` counts sixteens.
+// What the instruction fixes. `items_m` is 32 for each warpgroup along M.
+inline constexpr TileSchedule kWarpgroupTile{.path = OperandPath::kPipelined,
+                                             .instruction = Instruction::kWgmma,
+                                             .width_n = 4,
+                                             .width_k = 8,
+                                             .rows = 2,
+                                             .items_n = 4,
+                                             .items_m = 32};
+
+// For attention_fma.cl and attention_mma.cl. With kMma and kWgmma the items are subgroups, and `keys` counts
+// sixteens.
 struct AttentionSchedule {
   Instruction instruction = Instruction::kFma;
   // Queries in a vector.
@@ -101,12 +118,12 @@ struct AttentionSchedule {
   int keys = 1;
   int items_m = 1;
   int items_k = 1;
-  // 1 if keys and values go through local memory.
+  // The blocks of keys and values in local memory, if they go through it.
   int staged = 0;
 
   bool operator==(const AttentionSchedule&) const = default;
 
-  int GroupSize() const { return items_m * items_k * (instruction == Instruction::kMma ? 32 : 1); }
+  int GroupSize() const { return items_m * items_k * (instruction == Instruction::kFma ? 1 : 32); }
 };
 
 using Schedule = std::variant<MapSchedule, RowSchedule, TileSchedule, AttentionSchedule>;

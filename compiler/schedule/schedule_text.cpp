@@ -35,6 +35,11 @@ constexpr auto kTileFields = std::to_array<Field<TileSchedule>>({{&TileSchedule:
                                                                  {&TileSchedule::split_k, "split_k", "split"},
                                                                  {&TileSchedule::unroll, "unroll"}});
 
+constexpr auto kWarpgroupFields = std::to_array<Field<TileSchedule>>({{&TileSchedule::vectors, "vectors"},
+                                                                      {&TileSchedule::items_m, "items_m"},
+                                                                      {&TileSchedule::unroll, "unroll"},
+                                                                      {&TileSchedule::ring, "ring"}});
+
 constexpr auto kAttentionFields =
     std::to_array<Field<AttentionSchedule>>({{&AttentionSchedule::width_m, "width_m"},
                                              {&AttentionSchedule::rows, "rows"},
@@ -42,6 +47,11 @@ constexpr auto kAttentionFields =
                                              {&AttentionSchedule::items_m, "items_m"},
                                              {&AttentionSchedule::items_k, "items_k"},
                                              {&AttentionSchedule::staged, "staged"}});
+
+constexpr auto kAttentionNames =
+    std::to_array<std::pair<Instruction, std::string_view>>({{Instruction::kFma, "attention_fma"},
+                                                             {Instruction::kMma, "attention_mma"},
+                                                             {Instruction::kWgmma, "attention_wgmma"}});
 
 struct TileName {
   OperandPath path;
@@ -103,10 +113,12 @@ std::string Describe(const Candidate& candidate) {
   if (const auto* map = std::get_if<MapSchedule>(schedule)) return Spell("map", *map, kMapFields);
   if (const auto* rows = std::get_if<RowSchedule>(schedule)) return Spell("rows", *rows, kRowFields);
   if (const auto* attention = std::get_if<AttentionSchedule>(schedule)) {
-    return Spell(attention->instruction == Instruction::kMma ? "attention_mma" : "attention_fma", *attention,
-                 kAttentionFields);
+    const auto* const named = std::ranges::find_if(
+        kAttentionNames, [&](const auto& one) { return one.first == attention->instruction; });
+    return Spell(named->second, *attention, kAttentionFields);
   }
   const auto& tile = std::get<TileSchedule>(*schedule);
+  if (tile.instruction == Instruction::kWgmma) return Spell("pipelined_wgmma", tile, kWarpgroupFields);
   const auto* const named = std::ranges::find_if(kTileNames, [&](const TileName& one) {
     return one.path == tile.path && one.instruction == tile.instruction;
   });
@@ -120,8 +132,10 @@ std::optional<Candidate> ParseCandidate(std::string_view text) {
   const std::vector<std::string_view> words = Split(text, ' ');
   if (words.front() == "map") return Read({}, kMapFields, words);
   if (words.front() == "rows") return Read({}, kRowFields, words);
-  if (words.front() == "attention_fma") return Read({Instruction::kFma}, kAttentionFields, words);
-  if (words.front() == "attention_mma") return Read({Instruction::kMma}, kAttentionFields, words);
+  if (words.front() == "pipelined_wgmma") return Read(kWarpgroupTile, kWarpgroupFields, words);
+  for (const auto& [instruction, name] : kAttentionNames) {
+    if (words.front() == name) return Read({instruction}, kAttentionFields, words);
+  }
   for (const TileName& named : kTileNames) {
     if (IsCalled(named, words.front())) return Read({named.path, named.instruction}, kTileFields, words);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "compiler/passes/cost.hpp"
@@ -11,6 +12,7 @@
 #include "compiler/schedule/advisor.hpp"
 #include "compiler/schedule/narrow_operands.hpp"
 #include "compiler/schedule/tile_cost.hpp"
+#include "compiler/schedule/warpgroup_candidates.hpp"
 #include "support/arithmetic.hpp"
 
 namespace clfuse {
@@ -42,14 +44,18 @@ class TileEnumerator {
     if (width_ != 4 || problem_.inner_k % 4 != 0 || (decoded_terms_ != 0 && problem_.m < 16)) return;
     has_dots_ = context.device.dot_product != DotProduct::kNone && ByteOperand::Of(product.lhs) &&
                 ByteOperand::Of(product.rhs);
-    if (!context.device.has_matrix_instructions || product.lhs->type != ir::ValueType::kFloat) return;
     const auto is_copy = [](const ir::Expr& operand) {
       return Unguarded(operand).second->op == ir::Op::kLoad;
     };
-    if (is_copy(product.lhs) && is_copy(product.rhs) && problem_.lhs_bytes == problem_.rhs_bytes)
-      copied_terms_ = static_cast<int>(16 / problem_.lhs_bytes);
+    const bool copies =
+        is_copy(product.lhs) && is_copy(product.rhs) && problem_.lhs_bytes == problem_.rhs_bytes;
     const bool halves = product.operands == ir::DataType::kF16 && problem_.inner_k % kHalvesInRead == 0;
-    mma_width_k_ = halves ? kHalvesInRead : context.fast_math ? 4 : 0;
+    has_warpgroups_ =
+        context.device.has_warpgroups && halves && copies && prologue_row_bytes == 0 && problem_.m >= 16;
+    if (product.lhs->type != ir::ValueType::kFloat) return;
+    if (copies && context.device.has_async_copies) copied_terms_ = static_cast<int>(16 / problem_.lhs_bytes);
+    if (context.device.has_matrix_instructions)
+      mma_width_k_ = halves ? kHalvesInRead : context.fast_math ? 4 : 0;
   }
 
   std::vector<Schedule> Rank() {
@@ -77,7 +83,13 @@ class TileEnumerator {
     std::ranges::stable_partition(shortlist, [](const Ranked& one) {
       return !one.tile.IsStaged() || one.tile.instruction != Instruction::kDot;
     });
+    // wgmma is seldom slower than the best of the others, and often twice as fast.
     std::vector<Schedule> schedules;
+    if (has_warpgroups_) {
+      for (const TileSchedule& tile :
+           WarpgroupTiles(problem_, context_) | std::views::take(kMaxCandidatesOfKind))
+        schedules.emplace_back(tile);
+    }
     std::ranges::transform(shortlist, std::back_inserter(schedules), &Ranked::tile);
     return schedules;
   }
@@ -247,6 +259,7 @@ class TileEnumerator {
   int copied_terms_ = 0;
   bool has_dots_ = false;
   bool has_half_ = false;
+  bool has_warpgroups_ = false;
   // The terms in 16 bytes, if matrix instructions may be used.
   int mma_width_k_ = 0;
   std::vector<Ranked> ranked_;

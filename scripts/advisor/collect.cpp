@@ -125,7 +125,12 @@ class Collector : public ScheduleChooser {
  public:
   explicit Collector(std::string log) : log_(std::move(log)) {}
 
-  const DeviceProfile& Profile() const { return device_->Info().profile; }
+  // The advisor does not rank wgmma.
+  DeviceProfile Profile() const {
+    DeviceProfile profile = device_->Info().profile;
+    profile.has_warpgroups = false;
+    return profile;
+  }
 
   size_t Choose(const ScheduleChoice& choice) override {
     if (!choice.features) return 0;

@@ -25,6 +25,8 @@ struct AttentionCase {
   // Masks row 1 whole, and guards the softmax against that. Else a bias is added.
   bool causal = false;
   bool outputs_weights = false;
+  // A high one makes the peaks of rows outgrow each other by far.
+  float sharpness = 0.5F;
 
   // Two heads share each key and value. The keys are stored transposed, as exporters leave them.
   Trial Build() const {
@@ -57,7 +59,7 @@ struct AttentionCase {
       });
     };
     const Tensor peaks = over_keys(ir::Reducer::kMax, scores);
-    const auto power = [&](const Index& at) { return Exp((scores(at) - peaks(at)) * 0.5F); };
+    const auto power = [&](const Index& at) { return Exp((scores(at) - peaks(at)) * sharpness); };
     const Tensor totals = over_keys(ir::Reducer::kSum, power);
     const Tensor softmax = graph.AddMap(shape, type, [&](const Index& at) { return power(at) / totals(at); });
     const Tensor weights = graph.AddMap(shape, type, [&](const Index& at) {
@@ -93,17 +95,18 @@ class PickAttention : public ScheduleChooser {
 };
 
 bool HasAttention(const Plan& plan) {
-  return std::ranges::any_of(plan.run,
-                             [](const Launch& launch) { return launch.schedule.starts_with("attention"); });
+  return std::ranges::any_of(
+      plan.run, [](const Launch& launch) { return launch.schedule.find("attention") != std::string::npos; });
 }
 
-// Every few candidates where building is quick, and else the first.
+// The first candidate. Where building is quick, every few, and all of those for tensor cores.
 void CheckAttention(const AttentionCase& sizes, std::string_view family) {
   const Trial trial = sizes.Build();
   const DeviceProfile profile = TestProfile(family);
-  const size_t stride = TestDevice()->Info().type == "cpu" ? SIZE_MAX : 7;
+  const size_t stride = TestDevice()->Info().type == "cpu" ? SIZE_MAX : sizes.type == kF16 ? 1 : 7;
   for (PickAttention chooser; chooser.pick < chooser.count; chooser.pick += stride) {
-    const Plan plan = Compile(trial.graph, profile, {.chooser = &chooser});
+    const Plan plan =
+        Compile(trial.graph, profile, {.aligned_tensors = chooser.pick % 2 == 1, .chooser = &chooser});
     REQUIRE(HasAttention(plan));
     CHECK(plan.arena_bytes <= BytesOf(sizes.type, 2 * sizes.keys * sizes.depth) + kBlockAlignment);
     trial.Check(plan, sizes.type == kF16 ? 4e-3 : 5e-6);
@@ -121,7 +124,12 @@ TEST_CASE("attention agrees with the interpreter on every family") {
 TEST_CASE("attention of halves agrees with the interpreter") {
   CheckAttention({.type = kF16, .causal = true}, "nvidia");
   if (!TestProfile("nvidia").has_matrix_instructions) return;
-  CheckAttention({.queries = 70, .keys = 128, .depth = 64, .columns = 64, .type = kF16}, "nvidia");
+  CheckAttention({.queries = 150, .keys = 530, .depth = 40, .columns = 72, .type = kF16, .causal = true},
+                 "nvidia");
+  CheckAttention(
+      {.queries = 70, .keys = 300, .depth = 128, .columns = 64, .type = kF16, .causal = true, .sharpness = 2},
+      "nvidia");
+  CheckAttention({.queries = 70, .keys = 256, .depth = 64, .columns = 64, .type = kF16}, "nvidia");
   CheckAttention({.queries = 1, .keys = 197, .depth = 128, .columns = 128, .type = kF16}, "nvidia");
 }
 

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "compiler/schedule/schedule_text.hpp"
-#include "tests/kernels/trial.hpp"
+#include "tests/kernels/layers.hpp"
 
 namespace clfuse::test {
 namespace {
@@ -59,12 +59,44 @@ TEST_CASE("narrow instructions agree with the interpreter on every path") {
       for (const std::vector<Candidate> candidates = chooser.candidates; chooser.pick < candidates.size();
            ++chooser.pick) {
         const TileSchedule& tile = *TileOf(candidates[chooser.pick]);
-        if (tile.instruction == Instruction::kFma || seen[tile.path]++ % stride != 0) continue;
+        if (tile.instruction == Instruction::kFma || tile.instruction == Instruction::kWgmma ||
+            seen[tile.path]++ % stride != 0)
+          continue;
         trial.Check(Compile(trial.graph, profile, options), type == kF32 ? 1e-3 : 1e-5);
       }
       CHECK(seen.size() == (type == kF16 ? 3 : 2));
     }
   }
+}
+
+// Planning needs no such device.
+DeviceProfile Hopper() {
+  DeviceProfile profile = TestProfile("nvidia");
+  profile.has_async_copies = profile.has_matrix_instructions = profile.has_warpgroups = true;
+  return profile;
+}
+
+TEST_CASE("wgmma agrees with the interpreter on every tile") {
+  for (const auto& [with_weights, m, n, k] :
+       {std::tuple(true, 150, 260, 712), {false, 75, 37, 168}, {true, 16, 8, 8}}) {
+    const Trial trial = Product(kF16, with_weights, m, n, k);
+    PickTile chooser;
+    const CompileOptions options{.aligned_tensors = true, .chooser = &chooser};
+    REQUIRE(Compile(trial.graph, Hopper(), options).uses_warpgroups);
+    if (!TestProfile().has_warpgroups) continue;
+    for (; TileOf(chooser.candidates.at(chooser.pick))->instruction == Instruction::kWgmma; ++chooser.pick)
+      trial.Check(Compile(trial.graph, Hopper(), options), 1e-5);
+  }
+}
+
+TEST_CASE("the terms of a thin product are shared among work-groups") {
+  Trial trial;
+  trial.graph.AddOutput(Dense(trial, trial.Input({50, 3072}, kF16), 768));
+  DeviceProfile profile = Hopper();
+  profile.group_counter = GroupCounter::kNone;
+  const Plan plan = Compile(trial.graph, profile, {.aligned_tensors = true});
+  CHECK(plan.run.front().results == std::vector<ir::Shape>{{50, 4, 768}});
+  if (TestProfile().has_warpgroups) trial.Check(plan, 1e-5);
 }
 
 TEST_CASE("floats agree with the interpreter on every path") {
@@ -146,7 +178,8 @@ TEST_CASE("schedules are read as they are written, and as version 0.1 wrote them
         tile);
   for (const Candidate& candidate :
        {tile, Candidate(RowSchedule{4, 2, 64}), Candidate(MapSchedule{8, 2, 4, 1}),
-        Candidate(Algorithm::kWinograd), Candidate(TileSchedule{OperandPath::kStaged, Instruction::kMma})}) {
+        Candidate(Algorithm::kWinograd), Candidate(TileSchedule{OperandPath::kStaged, Instruction::kMma}),
+        Candidate(kWarpgroupTile), Candidate(AttentionSchedule{Instruction::kWgmma})}) {
     CHECK(ParseCandidate(Describe(candidate)) == candidate);
   }
   for (const char* text : {"", "rows width=4", "rows width=4 rows=x group=1", "rows width=4 =1 group=1"})

@@ -77,7 +77,7 @@ std::vector<Numbers> Trial::Interpret() const {
   return expected_;
 }
 
-std::vector<Numbers> Trial::Run(const Plan& plan) const {
+std::vector<Numbers> Trial::Run(const Plan& plan, size_t repeats) const {
   Programs programs(TestDevice(), kOptions);
   programs.Build(plan);
   const auto queue = std::make_shared<Queue>(TestDevice(), kOptions);
@@ -97,7 +97,8 @@ std::vector<Numbers> Trial::Run(const Plan& plan) const {
     std::ranges::copy(inputs_[i], static_cast<std::byte*>(inputs[i]->Map()));
     inputs[i]->Unmap();
   }
-  Executable(plan, programs, queue, *allocator, kOptions).Run(inputs, outputs);
+  Executable executable(plan, programs, queue, *allocator, kOptions);
+  for (size_t run = 0; run < repeats; ++run) executable.Run(inputs, outputs);
   std::vector<Numbers> results;
   for (size_t i = 0; i < outputs.size(); ++i) {
     results.push_back(Decode(graph.Outputs()[i], outputs[i]->Map()));

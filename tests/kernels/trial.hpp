@@ -30,7 +30,7 @@ class Trial {
 
   // Each output's elements.
   std::vector<Numbers> Interpret() const;
-  std::vector<Numbers> Run(const Plan& plan) const;
+  std::vector<Numbers> Run(const Plan& plan, size_t repeats = 1) const;
 
   // Checks that the plan's floats are within `tolerance` of the largest expected one, and its integers equal.
   void Check(const Plan& plan, double tolerance = 0) const;

@@ -114,7 +114,7 @@ TEST_CASE("a list takes its words in any case, and one bad word spoils it") {
   SetOption(options, "disabled_features", " HALF, dot shuf\r\n");
   CHECK(options.disabled_features == "half,dot,shuffle");
   CHECK_THROWS_WITH(SetOption(options, "disabled_features", "mma,fp16"),
-                    doctest::Contains("any of: dot mma shuffle half all"));
+                    doctest::Contains("any of: dot mma shuffle half wgmma megakernel all"));
   CHECK(options.disabled_features == "half,dot,shuffle");
 }
 
