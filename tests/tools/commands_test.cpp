@@ -187,10 +187,11 @@ std::string InputOfBuiltin(const std::string& name) {
 }
 
 TEST_CASE("the built-in networks have their architectures' published sizes") {
-  const std::map<std::string, double> millions{
-      {"mobilenet_v1", 4.22}, {"mobilenet_v2", 3.49}, {"efficientnet_b0", 5.27}, {"resnet50", 25.53}};
+  const std::map<std::string, double> millions{{"mobilenet_v1", 4.22},       {"mobilenet_v2", 3.49},
+                                               {"mobilenet_v3_large", 5.47}, {"efficientnet_b0", 5.27},
+                                               {"resnet50", 25.53},          {"inception_v3", 23.82}};
   for (const std::string& name : tools::ClassifierNames()) {
-    CHECK(InputOfBuiltin(name) == "Float32 3x224x224x3");
+    CHECK(InputOfBuiltin(name) == (name == "inception_v3" ? "Float32 3x299x299x3" : "Float32 3x224x224x3"));
     CHECK_MESSAGE(MillionsOfWeights(name) == doctest::Approx(millions.at(name)).epsilon(0.002), name);
   }
 }

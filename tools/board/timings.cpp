@@ -6,6 +6,7 @@
 #include "ops/conversion.hpp"
 #include "ops/convolution.hpp"
 #include "ops/elementwise.hpp"
+#include "ops/join.hpp"
 #include "ops/matrix.hpp"
 #include "ops/movement.hpp"
 #include "ops/normalization.hpp"
@@ -38,23 +39,26 @@ ops::Value LowerLayer(ops::Builder& builder, const tools::NetworkLayer& layer,
   using Function = ops::Activation::Function;
   const ir::Shape shape(layer.shape.begin(), layer.shape.end());
   const ops::Axes axes(layer.axes.begin(), layer.axes.end());
-  const ops::Window window(2, {.size = layer.window, .stride = layer.stride});
-  constexpr ops::Padding kSame = ops::Padding::kSameUpper;
+  const ops::Window window{{.size = layer.window.height, .stride = layer.window.stride},
+                           {.size = layer.window.width, .stride = layer.window.stride}};
+  const ops::Padding padding = layer.window.is_padded ? ops::Padding::kSameUpper : ops::Padding::kExplicit;
   switch (layer.kind) {
     case Kind::kInput:
       return ConvertTo(builder, builder.Input(shape, ops::Element::kF32), type);
     case Kind::kConstant:
       return LowerConstant(builder, layer, type);
     case Kind::kConvolution:
-      return Convolve(builder, in[0], in[1], in[2], {window, kSame}, type);
+      return Convolve(builder, in[0], in[1], in[2], {window, padding}, type);
     case Kind::kDepthwise:
       return Convolve(builder, in[0], in[1], in[2],
-                      {.window = window, .padding = kSame, .weight_layout = ops::kIhwo, .groups = shape[3]},
+                      {.window = window, .padding = padding, .weight_layout = ops::kIhwo, .groups = shape[3]},
                       type);
     case Kind::kDense:
       return FullyConnected(builder, in[0], in[1], 0, in[2], type);
     case Kind::kMaxPool:
-      return Pool(builder, ops::PoolOp::kMax, in[0], {window, kSame}, type);
+      return Pool(builder, ops::PoolOp::kMax, in[0], {window, padding}, type);
+    case Kind::kAveragePool:
+      return Pool(builder, ops::PoolOp::kAverage, in[0], {window, padding}, type);
     case Kind::kMean:
       return Reduce(builder, ops::ReduceOp::kMean, in[0], axes, ops::ReducedAxes::kKeep, type);
     case Kind::kRelu:
@@ -63,6 +67,8 @@ ops::Value LowerLayer(ops::Builder& builder, const tools::NetworkLayer& layer,
       return Activate(builder, {Function::kClip, 0, 6}, in[0], type);
     case Kind::kSigmoid:
       return Activate(builder, {Function::kSigmoid}, in[0], type);
+    case Kind::kHardSwish:
+      return Activate(builder, {Function::kHardSwish}, in[0], type);
     case Kind::kRsqrt:
       return Unary(builder, ops::UnaryOp::kRsqrt, in[0], type);
     case Kind::kAdd:
@@ -77,6 +83,8 @@ ops::Value LowerLayer(ops::Builder& builder, const tools::NetworkLayer& layer,
       return Transpose(builder, in[0], axes);
     case Kind::kMatMul:
       return MatMul(builder, in[0], in[1], {}, type);
+    case Kind::kConcat:
+      return Concatenate(builder, in, std::ssize(shape) - 1, type);
     case Kind::kSoftmax:
       return Softmax(builder, in[0], {shape.size() - 1}, {}, type);
     case Kind::kOutput:

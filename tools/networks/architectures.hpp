@@ -8,7 +8,7 @@
 
 namespace clfuse::tools {
 
-// Well-known architectures for 224x224 pictures and 1000 classes.
+// Well-known architectures for pictures of 1000 classes.
 std::vector<std::string> ClassifierNames();
 // The stacks of blocks of well-known transformers, without their embeddings: rows of tokens in and out.
 std::vector<std::string> EncoderNames();

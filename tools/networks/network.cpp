@@ -13,8 +13,8 @@ using Value = NetworkBuilder::Value;
 
 constexpr float kBiasDeviation = 0.05F;
 
-Dimensions Strided(const Value& x, unsigned stride, unsigned channels) {
-  const unsigned size = CeilDiv(x.shape[1], stride);
+Dimensions ShapeAfter(const SlidingWindow& window, const Value& x, unsigned channels) {
+  const unsigned size = CeilDiv(x.shape[1] - (window.is_padded ? 0 : window.height - 1), window.stride);
   return {x.shape[0], size, size, channels};
 }
 
@@ -41,31 +41,26 @@ Value NetworkBuilder::Weights(Dimensions shape, float deviation, float mean) {
       {.kind = Kind::kConstant, .name = "weights", .shape = std::move(shape), .elements = std::move(values)});
 }
 
-Value NetworkBuilder::Convolution(const Value& x, unsigned channels, unsigned window, unsigned stride,
+Value NetworkBuilder::Convolution(const Value& x, unsigned channels, const SlidingWindow& window,
                                   float gain) {
-  const Value weights =
-      Weights({channels, window, window, ChannelsOf(x)}, gain * HeDeviation(window * window * ChannelsOf(x)));
+  const Value weights = Weights({channels, window.height, window.width, ChannelsOf(x)},
+                                gain * HeDeviation(window.height * window.width * ChannelsOf(x)));
   const std::vector inputs{x.layer, weights.layer, Weights({channels}, kBiasDeviation).layer};
-  return Append({Kind::kConvolution, NextName("conv"), inputs, Strided(x, stride, channels), window, stride});
+  return Append({Kind::kConvolution, NextName("conv"), inputs, ShapeAfter(window, x, channels), window});
 }
 
 Value NetworkBuilder::Depthwise(const Value& x, unsigned window, unsigned stride) {
   const unsigned channels = ChannelsOf(x);
   const Value weights = Weights({1, window, window, channels}, HeDeviation(window * window));
   const std::vector inputs{x.layer, weights.layer, Weights({channels}, kBiasDeviation).layer};
-  return Append(
-      {Kind::kDepthwise, NextName("depthwise"), inputs, Strided(x, stride, channels), window, stride});
+  const SlidingWindow square{.height = window, .stride = stride};
+  return Append({Kind::kDepthwise, NextName("depthwise"), inputs, ShapeAfter(square, x, channels), square});
 }
 
 Value NetworkBuilder::Dense(const Value& x, unsigned channels, float gain) {
   const Value weights = Weights({channels, ChannelsOf(x)}, gain * HeDeviation(ChannelsOf(x)));
   const std::vector inputs{x.layer, weights.layer, Weights({channels}, kBiasDeviation).layer};
   return Append({Kind::kDense, NextName("dense"), inputs, {x.shape[0], channels}});
-}
-
-Value NetworkBuilder::MaxPool(const Value& x, unsigned window, unsigned stride) {
-  const Dimensions shape = Strided(x, stride, ChannelsOf(x));
-  return Append({Kind::kMaxPool, NextName("pool"), {x.layer}, shape, window, stride});
 }
 
 Value NetworkBuilder::Mean(const Value& x, Dimensions axes) {
@@ -85,8 +80,15 @@ Value NetworkBuilder::Activate(const Value& x, Activation activation) {
       return Append({Kind::kRelu6, NextName("relu"), {x.layer}, x.shape});
     case Activation::kSigmoid:
       return Append({Kind::kSigmoid, NextName("sigmoid"), {x.layer}, x.shape});
+    case Activation::kHardSigmoid: {
+      // As TensorFlow's converter spells it, which moves the added 3 into the bias before.
+      const Value clipped = Activate(x, Activation::kRelu6);
+      return Multiply(clipped, Weights({1}, 0, 1.0F / 6));
+    }
     case Activation::kSwish:
       return Multiply(x, Activate(x, Activation::kSigmoid));
+    case Activation::kHardSwish:
+      return Append({Kind::kHardSwish, NextName("hardswish"), {x.layer}, x.shape});
   }
   return x;
 }
@@ -108,6 +110,16 @@ Value NetworkBuilder::MatMul(const Value& x, const Value& y) {
   return Append({Kind::kMatMul, NextName("matmul"), {x.layer, y.layer}, shape});
 }
 
+Value NetworkBuilder::Concat(const std::vector<Value>& parts) {
+  NetworkLayer layer{Kind::kConcat, NextName("concat"), {}, parts.front().shape};
+  layer.shape.back() = 0;
+  for (const Value& part : parts) {
+    layer.inputs.push_back(part.layer);
+    layer.shape.back() += ChannelsOf(part);
+  }
+  return Append(std::move(layer));
+}
+
 Value NetworkBuilder::Named(std::string name, Value x) {
   layers_[x.layer].name = std::move(name);
   return x;
@@ -118,6 +130,10 @@ std::string NetworkBuilder::NextName(const char* kind) { return kind + std::to_s
 Value NetworkBuilder::Append(NetworkLayer layer) {
   layers_.push_back(std::move(layer));
   return {layers_.size() - 1, layers_.back().shape};
+}
+
+Value NetworkBuilder::Pool(Kind kind, const Value& x, const SlidingWindow& window) {
+  return Append({kind, NextName("pool"), {x.layer}, ShapeAfter(window, x, ChannelsOf(x)), window});
 }
 
 Value NetworkBuilder::Combine(Kind kind, const char* name, const Value& x, const Value& y) {

@@ -10,6 +10,14 @@ namespace clfuse::tools {
 
 using Dimensions = std::vector<unsigned>;
 
+// Images are square, and stay so. Padding is TensorFlow's "same".
+struct SlidingWindow {
+  unsigned height = 1;
+  unsigned width = height;
+  unsigned stride = 1;
+  bool is_padded = true;
+};
+
 // All tensors are float32, and images are NHWC.
 struct NetworkLayer {
   enum class Kind : uint8_t {
@@ -20,11 +28,14 @@ struct NetworkLayer {
     kDepthwise,
     kDense,
     kMaxPool,
+    // Leaves out the padding.
+    kAveragePool,
     // Keeps its axes.
     kMean,
     kRelu,
     kRelu6,
     kSigmoid,
+    kHardSwish,
     kRsqrt,
     // The second input may be broadcast.
     kAdd,
@@ -33,7 +44,8 @@ struct NetworkLayer {
     kReshape,
     kTranspose,
     kMatMul,
-    // Along the last axis.
+    // These work along the last axis.
+    kConcat,
     kSoftmax,
     kOutput,
   };
@@ -43,9 +55,7 @@ struct NetworkLayer {
   // Places in the network.
   std::vector<size_t> inputs;
   Dimensions shape;
-  // Of a square window, which is padded as TensorFlow's "same".
-  unsigned window = 1;
-  unsigned stride = 1;
+  SlidingWindow window{};
   // Those of a mean; or for each axis of a transposed result, the input's.
   Dimensions axes{};
   std::vector<float> elements{};
@@ -58,7 +68,7 @@ using LayerList = std::vector<NetworkLayer>;
 class NetworkBuilder {
  public:
   using Kind = NetworkLayer::Kind;
-  enum class Activation : uint8_t { kNone, kRelu, kRelu6, kSigmoid, kSwish };
+  enum class Activation : uint8_t { kNone, kRelu, kRelu6, kSigmoid, kHardSigmoid, kSwish, kHardSwish };
   struct Value {
     size_t layer = 0;
     Dimensions shape;
@@ -72,10 +82,16 @@ class NetworkBuilder {
   // Uniform noise around `mean`.
   Value Weights(Dimensions shape, float deviation, float mean = 0);
   // `gain` scales the weights.
-  Value Convolution(const Value& x, unsigned channels, unsigned window, unsigned stride, float gain = 1);
+  Value Convolution(const Value& x, unsigned channels, const SlidingWindow& window, float gain = 1);
+  Value Convolution(const Value& x, unsigned channels, unsigned window, unsigned stride, float gain = 1) {
+    return Convolution(x, channels, {.height = window, .stride = stride}, gain);
+  }
   Value Depthwise(const Value& x, unsigned window, unsigned stride);
   Value Dense(const Value& x, unsigned channels, float gain = 1);
-  Value MaxPool(const Value& x, unsigned window, unsigned stride);
+  Value MaxPool(const Value& x, const SlidingWindow& window) { return Pool(Kind::kMaxPool, x, window); }
+  Value AveragePool(const Value& x, const SlidingWindow& window) {
+    return Pool(Kind::kAveragePool, x, window);
+  }
   Value Mean(const Value& x, Dimensions axes);
   Value GlobalMean(const Value& x) { return Mean(x, {1, 2}); }
   Value Activate(const Value& x, Activation activation);
@@ -86,6 +102,7 @@ class NetworkBuilder {
   Value Reshape(const Value& x, Dimensions shape);
   Value Transpose(const Value& x, Dimensions order);
   Value MatMul(const Value& x, const Value& y);
+  Value Concat(const std::vector<Value>& parts);
   Value Softmax(const Value& x) { return Append({Kind::kSoftmax, NextName("softmax"), {x.layer}, x.shape}); }
   // In place of the numbered name of its layer.
   Value Named(std::string name, Value x);
@@ -94,6 +111,7 @@ class NetworkBuilder {
   // Names such as "conv12", unique in the network.
   std::string NextName(const char* kind);
   Value Append(NetworkLayer layer);
+  Value Pool(Kind kind, const Value& x, const SlidingWindow& window);
   Value Combine(Kind kind, const char* name, const Value& x, const Value& y);
 
   LayerList layers_;

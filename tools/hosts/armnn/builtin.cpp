@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <armnn/Descriptors.hpp>
+#include <tuple>
 
 namespace clfuse::tools {
 namespace {
@@ -12,15 +13,25 @@ armnn::TensorInfo InfoOf(const NetworkLayer& layer) {
 }
 
 template <typename Descriptor>
-Descriptor SameWindow(const NetworkLayer& layer, const LayerList& layers) {
+Descriptor WindowOf(const NetworkLayer& layer, const LayerList& layers) {
   const unsigned size = layers[layer.inputs[0]].shape[1];
-  const unsigned padding = std::max((layer.shape[1] - 1) * layer.stride + layer.window, size) - size;
+  const auto padding = [&](unsigned taps) {
+    const unsigned total = std::max((layer.shape[1] - 1) * layer.window.stride + taps, size) - size;
+    return std::pair(total / 2, total - total / 2);
+  };
   Descriptor descriptor;
   descriptor.m_DataLayout = armnn::DataLayout::NHWC;
-  descriptor.m_StrideX = descriptor.m_StrideY = layer.stride;
-  descriptor.m_PadLeft = descriptor.m_PadTop = padding / 2;
-  descriptor.m_PadRight = descriptor.m_PadBottom = padding - padding / 2;
+  descriptor.m_StrideX = descriptor.m_StrideY = layer.window.stride;
+  std::tie(descriptor.m_PadTop, descriptor.m_PadBottom) = padding(layer.window.height);
+  std::tie(descriptor.m_PadLeft, descriptor.m_PadRight) = padding(layer.window.width);
   return descriptor;
+}
+
+armnn::OriginsDescriptor OriginsOf(const NetworkLayer& concat, const LayerList& layers) {
+  std::vector<armnn::TensorShape> shapes;
+  for (const size_t input : concat.inputs) shapes.push_back(InfoOf(layers[input]).GetShape());
+  return armnn::CreateDescriptorForConcatenation(shapes.begin(), shapes.end(),
+                                                 static_cast<unsigned>(concat.shape.size() - 1));
 }
 
 template <typename Descriptor>
@@ -39,20 +50,23 @@ armnn::IConnectableLayer* AddLayer(armnn::INetwork& network, const NetworkLayer&
     case Kind::kConstant:
       return network.AddConstantLayer({InfoOf(layer), layer.elements.data()}, name);
     case Kind::kConvolution:
-      return network.AddConvolution2dLayer(
-          WithBias(SameWindow<armnn::Convolution2dDescriptor>(layer, layers)), name);
+      return network.AddConvolution2dLayer(WithBias(WindowOf<armnn::Convolution2dDescriptor>(layer, layers)),
+                                           name);
     case Kind::kDepthwise:
       return network.AddDepthwiseConvolution2dLayer(
-          WithBias(SameWindow<armnn::DepthwiseConvolution2dDescriptor>(layer, layers)), name);
+          WithBias(WindowOf<armnn::DepthwiseConvolution2dDescriptor>(layer, layers)), name);
     case Kind::kDense: {
       armnn::FullyConnectedDescriptor dense;
       dense.m_TransposeWeightMatrix = true;
       return network.AddFullyConnectedLayer(WithBias(dense), name);
     }
-    case Kind::kMaxPool: {
-      auto pool = SameWindow<armnn::Pooling2dDescriptor>(layer, layers);
-      pool.m_PoolType = armnn::PoolingAlgorithm::Max;
-      pool.m_PoolWidth = pool.m_PoolHeight = layer.window;
+    case Kind::kMaxPool:
+    case Kind::kAveragePool: {
+      auto pool = WindowOf<armnn::Pooling2dDescriptor>(layer, layers);
+      pool.m_PoolType =
+          layer.kind == Kind::kMaxPool ? armnn::PoolingAlgorithm::Max : armnn::PoolingAlgorithm::Average;
+      pool.m_PoolHeight = layer.window.height;
+      pool.m_PoolWidth = layer.window.width;
       return network.AddPooling2dLayer(pool, name);
     }
     case Kind::kMean:
@@ -63,6 +77,8 @@ armnn::IConnectableLayer* AddLayer(armnn::INetwork& network, const NetworkLayer&
       return network.AddActivationLayer({armnn::ActivationFunction::BoundedReLu, 6, 0}, name);
     case Kind::kSigmoid:
       return network.AddActivationLayer(armnn::ActivationFunction::Sigmoid, name);
+    case Kind::kHardSwish:
+      return network.AddActivationLayer(armnn::ActivationFunction::HardSwish, name);
     case Kind::kRsqrt:
       return network.AddElementwiseUnaryLayer(armnn::UnaryOperation::Rsqrt, name);
     case Kind::kAdd:
@@ -78,6 +94,8 @@ armnn::IConnectableLayer* AddLayer(armnn::INetwork& network, const NetworkLayer&
           armnn::PermutationVector(layer.axes.data(), static_cast<unsigned>(layer.axes.size())), name);
     case Kind::kMatMul:
       return network.AddBatchMatMulLayer({}, name);
+    case Kind::kConcat:
+      return network.AddConcatLayer(OriginsOf(layer, layers), name);
     case Kind::kSoftmax:
       return network.AddSoftmaxLayer({}, name);
     case Kind::kOutput:
