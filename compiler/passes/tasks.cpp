@@ -110,13 +110,26 @@ class TaskBuilder {
     return true;
   }
 
+  // What `next` finds in local memory or the cache if it joins `task`, and must otherwise fetch again.
+  double SharedBytes(const Task& task, const Stage& next) const {
+    const std::vector<int> reads = task.Reads();
+    const std::vector<int> writes = task.Writes();
+    double bytes = 0;
+    for (const int id : Task{{next}}.Reads()) {
+      if (std::ranges::binary_search(reads, id) || std::ranges::binary_search(writes, id))
+        bytes += static_cast<double>(buffers_[id].Bytes());
+    }
+    return bytes;
+  }
+
   bool TryToChain(size_t home, const Stage& next) {
     Task& task = tasks_[home];
     if (task.stages.front().scan >= 0 || task.stages.front().StandsAlone() || next.StandsAlone() ||
         task.stages.size() >= kMaxChainedStages || costs_[home].nodes + NodeCount(next) > kMaxChainedNodes) {
       return false;
     }
-    const double apart_ns = costs_[home].ns + LaunchAloneNs(next, machine_);
+    const double apart_ns =
+        costs_[home].ns + LaunchAloneNs(next, machine_) + machine_.TransferNs(SharedBytes(task, next));
     const double work = (costs_[home].work + WorkOf(next)) * kChainSlowdown;
 
     // Fewer rows only get slower, so the first count that works is the one.
