@@ -62,7 +62,8 @@ class ConsumerFusion {
     }
     // However many units share the work, each reader now waits for the map's loads.
     constexpr double kWorkPerWait = 120;
-    const double added_work = WorkOf(stage.StoredValues(), machine_.rounding_work) - kLoadWork;
+    const double added_work =
+        WorkOf(stage.StoredValues(), machine_.rounding_work) - kLoadWork - SharedWork(stage);
     const double waits = static_cast<double>(readers.size() * readers.size()) * added_work / kWorkPerWait;
     if (machine_.SpreadNs(evaluations * added_work) + waits * machine_.barrier_ns > saved_ns) return;
 
@@ -81,6 +82,19 @@ class ConsumerFusion {
       for (const Expr& load : stage.Loads()) readers_[TensorOf(load)].insert(reader);
     }
     for (const Expr& load : stage.Loads()) readers_[TensorOf(load)].erase(map);
+  }
+
+  // A gate is the same for many rows, so those of a tile load it once. A window's weights are too many to
+  // keep.
+  static double SharedWork(const Stage& map) {
+    constexpr double kTileRows = 4;
+    constexpr double kManyRows = 16;
+    if (WorkOf(map.StoredValues()) > kWindowWork) return 0;
+    const auto shared_loads = std::ranges::count_if(map.Loads(), [&](const Expr& load) {
+      return kManyRows * ValueCount(load, map) <= static_cast<double>(ir::ElementCount(map.shape)) &&
+             DependsOn(load, static_cast<int>(map.shape.size()) - 1);
+    });
+    return static_cast<double>(shared_loads) * kLoadWork * (1 - 1 / kTileRows);
   }
 
   static double CountLoads(const std::vector<Expr>& loads, const Formulas& formulas) {

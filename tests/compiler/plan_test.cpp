@@ -38,7 +38,7 @@ TEST_CASE("the parts of a concatenation are written in place, and a GPU runs the
 
 TEST_CASE("a softmax is one launch") {
   for (const DeviceProfile& device : {kCpuProfile, kDesktopProfile, kMaliProfile}) {
-    for (const ir::Shape& shape : {ir::Shape{1, 1001}, ir::Shape{4000, 21}}) {
+    for (const ir::Shape& shape : {ir::Shape{1, 1001}, ir::Shape{4000, 21}, ir::Shape{12000, 768}}) {
       Layers net;
       CHECK(net.Finish(net.Softmax(net.Input(shape)), device).run.size() == 1);
     }
@@ -55,6 +55,16 @@ TEST_CASE("a depthwise window joins the next convolution only where computing it
   CHECK(launches(14, 32, kDesktopProfile) == 1);
   CHECK(launches(56, 1024, kDesktopProfile) == 2);
   CHECK(launches(28, 64, kMaliProfile) == 2);
+}
+
+TEST_CASE("a gate joins the next convolution, unless many columns would repeat it") {
+  const auto launches = [](int64_t channels) {
+    Layers net;
+    const Tensor gated = net.Add(net.Input({1, 14, 14, 672}), net.Input({1, 1, 1, 672}));
+    return net.Finish(net.Convolve(gated, channels), kMaliProfile).run.size();
+  };
+  CHECK(launches(112) == 1);
+  CHECK(launches(1024) == 2);
 }
 
 TEST_CASE("arithmetic on constants runs once") {
