@@ -66,6 +66,12 @@ struct Launch {
     size_t block = 0;
   };
 
+  // A scalar that a run's sizes decide. It starts at its value for the largest ones.
+  struct LiveScalar {
+    size_t scalar = 0;
+    ir::Expr value;
+  };
+
   size_t kernel = 0;
   std::vector<size_t> blocks;
   std::vector<uint32_t> scalars;
@@ -74,6 +80,7 @@ struct Launch {
   size_t group_size = 1;
   // In a plan with sizes: how many of the groups a run must start, and no more. At the largest sizes, all.
   std::optional<ir::Expr> live_groups{};
+  std::vector<LiveScalar> live_scalars{};
   // In the prepare phase.
   size_t job = 0;
 

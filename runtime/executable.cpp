@@ -8,9 +8,15 @@
 namespace clfuse {
 
 struct Executable::Step {
+  struct LiveArgument {
+    cl_uint index;
+    cl_uint value;
+  };
+
   cl::Kernel kernel;
   size_t items = 0;
   size_t group_size = 0;
+  std::vector<LiveArgument> live_arguments{};
 };
 
 struct Executable::Slot {
@@ -102,6 +108,9 @@ Executable::Step Executable::MakeStep(const Plan& plan, const Launch& launch,
       Check(step.kernel.setArg(index, owned->Memory()), "binding a buffer");
     ++index;
   }
+  for (const Launch::LiveScalar& live : launch.live_scalars)
+    step.live_arguments.push_back(
+        {index + static_cast<cl_uint>(live.scalar), launch.scalars.at(live.scalar)});
   for (const uint32_t scalar : launch.scalars) Check(step.kernel.setArg(index++, scalar), "binding a scalar");
   return step;
 }
@@ -204,8 +213,16 @@ void Executable::Run(Buffers inputs, Buffers outputs) {
   Submit(inputs, outputs, 1, [this](const Step& step) { Enqueue(step); });
 }
 
-void Executable::SetGroups(std::span<const size_t> groups) {
-  for (size_t i = 0; i < steps_.size(); ++i) steps_[i].items = groups[i] * steps_[i].group_size;
+void Executable::SetLiveCounts(std::span<const size_t> counts) {
+  auto next = counts.begin();
+  for (Step& step : steps_) {
+    step.items = *next++ * step.group_size;
+    for (Step::LiveArgument& argument : step.live_arguments) {
+      const auto value = static_cast<cl_uint>(*next++);
+      if (value != argument.value) Check(step.kernel.setArg(argument.index, value), "binding a scalar");
+      argument.value = value;
+    }
+  }
 }
 
 void Executable::Repeat(Buffers inputs, Buffers outputs, size_t repeats) {

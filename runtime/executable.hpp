@@ -41,8 +41,8 @@ class Executable {
   // differ from run to run.
   void Run(Buffers inputs, Buffers outputs);
 
-  // From now on each launch of the run phase starts this many groups: see Launch::live_groups.
-  void SetGroups(std::span<const size_t> groups);
+  // For later runs. Each launch of the run phase in turn takes its live groups, and then its live scalars.
+  void SetLiveCounts(std::span<const size_t> counts);
 
   // Runs the launches `repeats` times back to back, and waits.
   void Repeat(Buffers inputs, Buffers outputs, size_t repeats);

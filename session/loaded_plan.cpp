@@ -55,7 +55,10 @@ LoadedPlan::LoadedPlan(std::shared_ptr<Model> model, const ir::Graph& graph, War
     // Kernels clamp each to its largest, which is what all groups and the first launch need.
     sizes_.resize(inputs_.back().most_bytes / sizeof(int32_t), INT32_MAX);
     inputs_.pop_back();
-    for (const Launch& launch : plan.run) groups_.push_back(launch.live_groups.value_or(launch.groups));
+    for (const Launch& launch : plan.run) {
+      live_counts_.push_back(launch.live_groups.value_or(launch.groups));
+      for (const Launch::LiveScalar& live : launch.live_scalars) live_counts_.push_back(live.value);
+    }
   }
   arena_bytes_ = SharedArena::Detach(plan);
   if (model_->options_.kernel_profiling) {
@@ -137,7 +140,8 @@ LoadedPlan::Extents LoadedPlan::Measure(Sizes sizes) const {
     const ir::Shape& shape = extents.output_shapes.emplace_back(shape_of(output));
     extents.output_bytes.push_back(BytesOf(output.type, ir::ElementCount(shape)));
   }
-  for (const ir::Expr& groups : groups_) extents.groups.push_back(static_cast<size_t>(evaluate(groups)));
+  for (const ir::Expr& count : live_counts_)
+    extents.live_counts.push_back(static_cast<size_t>(evaluate(count)));
   extents.sizes = std::move(sizes);
   return extents;
 }
@@ -198,7 +202,7 @@ std::vector<LaunchTime> LoadedPlan::Enqueue(const Extents& extents, Executable::
   const auto lock = model_->LockQueue();
   if (sizes_buffer_) {
     if (sizes_ != extents.sizes) UploadSizes(extents.sizes);
-    executable_->SetGroups(extents.groups);
+    executable_->SetLiveCounts(extents.live_counts);
   }
   if (!model_->options_.kernel_profiling) {
     executable_->Run(WithSizes(inputs), WithArena(outputs));

@@ -35,8 +35,8 @@ class LoadedPlan {
     std::vector<ir::Shape> output_shapes{};
     std::vector<size_t> input_bytes{};
     std::vector<size_t> output_bytes{};
-    // Of each launch.
-    std::vector<size_t> groups{};
+    // See Executable::SetLiveCounts.
+    std::vector<size_t> live_counts{};
   };
 
   // Compiles, tunes, builds and uploads the weights. It keeps no data of `graph`.
@@ -82,7 +82,7 @@ class LoadedPlan {
   std::shared_ptr<Model> model_;
   std::vector<Port> inputs_;
   std::vector<Port> outputs_;
-  std::vector<ir::Expr> groups_;
+  std::vector<ir::Expr> live_counts_;
   std::vector<size_t> arena_bytes_;
   std::vector<std::string> launch_names_;
   size_t report_key_ = 0;

@@ -19,10 +19,10 @@ class MegakernelWriter {
     for (const RoutineLaunch& member : members) {
       auto shared = std::ranges::find(routines_, member.name, &SharedRoutine::name);
       if (shared == routines_.end()) shared = routines_.insert(shared, {member.name, &member.routine});
-      shared->members.push_back(first_groups_.size());
+      shared->members.push_back(group_counts_.size());
       shared->arguments.push_back(Pass(member.launch));
-      first_groups_.push_back(launch_.groups);
-      Count(member.launch);
+      AddGroups(member.launch);
+      AddToReport(member.launch);
     }
     kernel_.group_size = static_cast<int>(launch_.group_size);
   }
@@ -37,18 +37,24 @@ class MegakernelWriter {
       prefetch_calls += blanks.Fill(Section(kernels::kMegakernel, "prefetch_call"));
       calls += blanks.Fill(Section(kernels::kMegakernel, "call"));
     }
+    std::string starts;
+    for (size_t i = 0; i < group_counts_.size(); ++i)
+      starts += fmt::format("const uint start{} = start{} + {};\n", i + 1, i, group_counts_[i]);
     std::string member = "0";
     std::string first = "0";
     std::string first_before = "0";
-    for (size_t i = 1; i < first_groups_.size(); ++i) {
-      member += fmt::format(" + (launched_group >= {})", first_groups_[i]);
-      first = fmt::format("member == {} ? {} : {}", i, first_groups_[i], first);
-      first_before = fmt::format("member == {} ? {} : {}", i, first_groups_[i - 1], first_before);
+    for (size_t i = 1; i < group_counts_.size(); ++i) {
+      member += fmt::format(" + (launched_group >= start{})", i);
+      first = fmt::format("member == {0} ? start{0} : {1}", i, first);
+      first_before = fmt::format("member == {} ? start{} : {}", i, i - 1, first_before);
     }
     Blanks blanks;
-    blanks.Set("MEMBER", member).Set("FIRST", first).Set("FIRST_BEFORE", first_before);
-    blanks.Set("LAST_MEMBER", std::ssize(first_groups_) - 1);
-    blanks.Set("GROUPS", static_cast<int64_t>(launch_.groups));
+    blanks.Set("later_starts", starts)
+        .Set("MEMBER", member)
+        .Set("FIRST", first)
+        .Set("FIRST_BEFORE", first_before);
+    blanks.Set("LAST_MEMBER", std::ssize(group_counts_) - 1);
+    blanks.Set("GROUPS", fmt::format("start{}", group_counts_.size()));
     blanks.Set("prefetch_calls", prefetch_calls).Set("calls", calls);
     kernel_.body = blanks.Fill(Section(kernels::kMegakernel, "kernel"));
     kernel_.arrays = {memory_};
@@ -94,17 +100,31 @@ class MegakernelWriter {
           fmt::format("block{}", std::ranges::find(launch_.blocks, block) - launch_.blocks.begin()));
     for (const auto [scalar, block] : member.offsets)
       launch_.offsets.push_back({launch_.scalars.size() + scalar, block});
-    for (const uint32_t scalar : member.scalars) {
-      arguments.push_back(fmt::format("a{}", launch_.scalars.size()));
-      kernel_.parameters.push_back("uint " + arguments.back());
-      launch_.scalars.push_back(scalar);
-    }
+    for (const uint32_t scalar : member.scalars) arguments.push_back(AddScalar(scalar));
     return arguments;
   }
 
-  void Count(const Launch& member) {
+  // Returns its name.
+  std::string AddScalar(uint32_t value) {
+    std::string name = fmt::format("a{}", launch_.scalars.size());
+    kernel_.parameters.push_back("uint " + name);
+    launch_.scalars.push_back(value);
+    return name;
+  }
+
+  // Where sizes decide how many a member has, the kernel takes that number as an argument.
+  void AddGroups(const Launch& member) {
+    if (member.live_groups || launch_.live_groups)
+      launch_.live_groups =
+          launch_.live_groups.value_or(launch_.groups) + member.live_groups.value_or(member.groups);
+    if (member.live_groups) launch_.live_scalars.push_back({launch_.scalars.size(), *member.live_groups});
+    group_counts_.push_back(member.live_groups ? AddScalar(static_cast<uint32_t>(member.groups))
+                                               : std::to_string(member.groups));
     launch_.groups += member.groups;
     launch_.group_size = std::max(launch_.group_size, member.group_size);
+  }
+
+  void AddToReport(const Launch& member) {
     launch_.schedule += (launch_.schedule.empty() ? "" : " > ") + member.schedule;
     for (const std::string& layer : member.layers) {
       if (std::ranges::count(launch_.layers, layer) == 0) launch_.layers.push_back(layer);
@@ -151,8 +171,8 @@ class MegakernelWriter {
   Routine kernel_;
   Routine::LocalArray memory_{"uint", "memory", 1};
   std::vector<SharedRoutine> routines_;
-  // Of each member.
-  std::vector<size_t> first_groups_;
+  // Of each member, as text.
+  std::vector<std::string> group_counts_;
 };
 
 }  // namespace

@@ -34,13 +34,13 @@ struct Run {
     const int64_t room = std::max(static_cast<int64_t>(device.local_memory_bytes),
                                   kWarpgroupLocalBytes / groups_per_unit - 1024);
     return {.kernels = one.name,
-            .scalars = one.launch.scalars.size(),
+            .scalars = one.launch.scalars.size() + (one.launch.live_groups ? 1 : 0),
             .blocks = {one.launch.blocks.begin(), one.launch.blocks.end()},
             .source_bytes = one.routine.body.size(),
             .group_size = one.routine.group_size,
             .local_bytes = local_bytes,
             .most_local_bytes = std::max(local_bytes, room),
-            .may_grow = !one.launch.live_groups && one.is_short};
+            .may_grow = one.is_short};
   }
 
   bool CanTake(const Run& next, const DeviceProfile& device) const {

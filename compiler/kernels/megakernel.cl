@@ -3,7 +3,7 @@
 // Members with the same text share one call of it.
 //
 // MEMBER          the member that this work-group belongs to
-// FIRST           its first work-group; FIRST_BEFORE is that of the member before it
+// FIRST           its first work-group; FIRST_BEFORE is that of the member before it, which may have none
 // `finished`      counts work-groups, and wraps to zero at the last of GROUPS. Those of the last member count at once.
 //: routine
 #ifndef HAS_$NAME
@@ -19,12 +19,15 @@ __attribute__((always_inline)) static void $NAME($PARAMETERS, const uint launche
 }
 #endif
 //: kernel
+const uint start0 = 0;
+$later_starts;
 const uint member = $MEMBER;
 const uint first = $FIRST;
 $prefetch_calls;
 if (member > 0 && get_local_id(0) == 0) {
   // Each acquiring read empties the compute unit's cache, so they wait until the member before begins to finish.
-  while (PEEK(finished) <= ($FIRST_BEFORE)) PAUSE;
+  const uint begun = min(($FIRST_BEFORE) + 1u, first);
+  while (PEEK(finished) < begun) PAUSE;
   while (ACQUIRE(finished) < first) PAUSE;
   if (member == $LAST_MEMBER) COUNT(finished, $GROUPS);
 }

@@ -16,11 +16,18 @@ double BusyNs(const Stage& stage, const DeviceProfile& device) {
   return ProductNs(stage, device) * (is_computed_once ? machine.operand_reuse / machine.computed_reuse : 1);
 }
 
+// A capacity class serves lengths from a quarter of its own.
+double UsualShare(const Stage& stage) {
+  const auto is_fixed = [](const ir::Expr& length) { return IntegerValue(length).has_value(); };
+  return std::ranges::all_of(stage.lengths, is_fixed) ? 1 : 0.5;
+}
+
 // Beyond what any launch takes.
 double BusyNs(const TaskGroup& launch, const DeviceProfile& device) {
   double ns = 0;
   for (const auto& [task, schedule] : launch) {
-    for (const Stage& stage : task.stages) ns += BusyNs(stage, device) * static_cast<double>(task.steps);
+    for (const Stage& stage : task.stages)
+      ns += BusyNs(stage, device) * UsualShare(stage) * static_cast<double>(task.steps);
   }
   return ns;
 }

@@ -4,6 +4,7 @@
 #include <random>
 #include <thread>
 
+#include "support/files.hpp"
 #include "tests/driver/test_driver.hpp"
 #include "tests/layer_support/seeds.hpp"
 #include "tests/session/changing_graphs.hpp"
@@ -29,23 +30,38 @@ bool ComputesAsInterpreted(Instance& instance, const PartitionLowering& lower,
 const std::vector<DeclaredInput> kTokenInputs = {{"new", {1, 2, -1, 16}}, {"old", {1, 2, -1, 16}}};
 const std::vector<DeclaredInput> kVectorInput = {{"x", {-1}}};
 
+// PoCL gets megakernels too, with the CPU's schedules.
+std::shared_ptr<Model> OpenWithMegakernels(Options options) {
+  DeviceInfo info = Device::Open(options)->Info();
+  if (info.profile.group_counter == GroupCounter::kNone) info.profile.group_counter = GroupCounter::kPortable;
+  options.cache = false;
+  return std::make_shared<Model>(Device::Open(info), options);
+}
+
+void CheckRandomClass(unsigned seed, const char* family, std::shared_ptr<Model> (*open)(Options)) {
+  const int64_t most_batches = seed % 4 == 0 ? 3 : 1;
+  Options options{.poison = true, .device_family = family};
+  options.shapes =
+      fmt::format("b={}..{},h=9..20,w=9..20,p=3", std::min<int64_t>(most_batches, 2), most_batches);
+  const PartitionLowering lower = RandomModel(seed, 3);
+  Partition partition(open(options), lower);
+  const std::vector<DeclaredInput> inputs = {{"x", {-1, -1, -1, 4}, {"b", "h", "w"}},
+                                             {"y", {-1, -1, -1, 4}, {"b", "p", "w"}}};
+  partition.Prepare("random", inputs, "");
+  for (const auto& [height, width] : {std::pair(9, 19), {18, 11}, {13, 16}}) {
+    const InputSignature signature = Images(most_batches, height, width, 3);
+    CHECK(ComputesAsInterpreted(*partition.For(signature), lower, signature));
+  }
+}
+
 TEST_CASE("random models in a class, with the padding poisoned with NaN") {
   ForSeeds(1, 6, [](unsigned seed) {
-    const char* const family = std::array{"auto", "nvidia", "mali"}.at(seed % 3);
-    const int64_t most_batches = seed % 4 == 0 ? 3 : 1;
-    Options options{.poison = true, .device_family = family};
-    options.shapes =
-        fmt::format("b={}..{},h=9..20,w=9..20,p=3", std::min<int64_t>(most_batches, 2), most_batches);
-    const PartitionLowering lower = RandomModel(seed, 3);
-    Partition partition(OpenModel(options), lower);
-    const std::vector<DeclaredInput> inputs = {{"x", {-1, -1, -1, 4}, {"b", "h", "w"}},
-                                               {"y", {-1, -1, -1, 4}, {"b", "p", "w"}}};
-    partition.Prepare("random", inputs, "");
-    for (const auto& [height, width] : {std::pair(9, 19), {18, 11}, {13, 16}}) {
-      const InputSignature signature = Images(most_batches, height, width, 3);
-      CHECK(ComputesAsInterpreted(*partition.For(signature), lower, signature));
-    }
+    CheckRandomClass(seed, std::array{"auto", "nvidia", "mali"}.at(seed % 3), OpenModel);
   });
+}
+
+TEST_CASE("random models in a class, as megakernels") {
+  ForSeeds(1, 2, [](unsigned seed) { CheckRandomClass(seed, "auto", OpenWithMegakernels); });
 }
 
 TEST_CASE("a decoder's cache grows within its class with no build and no lowering") {
@@ -67,6 +83,21 @@ TEST_CASE("a decoder's cache grows within its class with no build and no lowerin
     CHECK(std::pair(lowerings, driver.calls("clBuildProgram")) == at_load);
     CHECK(driver.violations() == "");
   }
+}
+
+TEST_CASE("a class's megakernels start only the work-groups that a shape needs") {
+  const ScratchFolder folder;
+  const std::shared_ptr<Model> model = OpenWithMegakernels(
+      {.report_file = folder / "report", .shapes = "new.2=17..64,old.2=17..64", .poison = true});
+  Partition partition(model, LowerDecoder);
+  partition.Prepare("decoder", kTokenInputs, "");
+  for (const auto& [tokens, cached] : {std::pair(64, 64), {17, 17}, {40, 63}, {64, 20}, {17, 17}}) {
+    const InputSignature signature = Tokens(tokens, cached);
+    CHECK_FALSE(partition.For(signature)->IsExact());
+    CHECK(ComputesAsInterpreted(*partition.For(signature), LowerDecoder, signature));
+  }
+  model->Save();
+  CHECK_CONTAINS(ReadFile(folder / "report"), " > ");
 }
 
 TEST_CASE("a class reads and writes only the exact bytes of buffers that it is given") {
