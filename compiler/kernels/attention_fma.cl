@@ -14,6 +14,10 @@
 #else
 #define SPILL(terms, array) array[0] = (terms)
 #endif
+// Always from the front, so that the array stays in registers even if the loop is not unrolled.
+#define TAKE_DOT(name) \
+  const $QUERIES name = dots[r][0]; \
+  for (int i = 1; i < $OWN_KEYS; ++i) dots[r][i - 1] = dots[r][i]
 const int item_k = thread % $ITEMS_K;
 const int item_m = thread / $ITEMS_K % $ITEMS_M;
 // Odd pitches keep rows in different banks.
@@ -85,10 +89,11 @@ for (int first_key = 0; first_key < $KEYS; first_key += BLOCK) {
     for (int j = 0; j < $OWN_KEYS; ++j) {
       const int wanted = first_key + j * $ITEMS_K + item_k;
       const int key = min(wanted, $KEYS - 1);
-      const $QUERIES product = dots[r][j];
+      TAKE_DOT(product);
       $read_score;
-      dots[r][j] = $KEYS % BLOCK == 0 || wanted < $KEYS ? score : ($QUERIES)(-INFINITY);
-      peak = peak < dots[r][j] ? dots[r][j] : peak;
+      const $QUERIES kept = $KEYS % BLOCK == 0 || wanted < $KEYS ? score : ($QUERIES)(-INFINITY);
+      dots[r][$OWN_KEYS - 1] = kept;
+      peak = peak < kept ? kept : peak;
     }
     shared[VECTOR_OF(r) * ($ITEMS_K + 1) + item_k] = peak;
   }
@@ -117,9 +122,8 @@ for (int first_key = 0; first_key < $KEYS; first_key += BLOCK) {
     totals[r] *= shrinkages[r];
 #pragma unroll
     for (int j = 0; j < $OWN_KEYS; ++j) {
-      // Always from the front, so that the array stays in registers even if the loop is not unrolled.
-      const $QUERIES weight = exp((dots[r][0] - FINITE(peak)) * gain);
-      for (int i = 1; i < $OWN_KEYS; ++i) dots[r][i - 1] = dots[r][i];
+      TAKE_DOT(score);
+      const $QUERIES weight = exp((score - FINITE(peak)) * gain);
       weights[VECTOR_OF(r) * (BLOCK + 1) + j * $ITEMS_K + item_k] = weight;
       totals[r] += weight;
     }
@@ -205,3 +209,4 @@ for (int r = 0; r < $ROWS; ++r) {
 #undef BLOCK
 #undef VECTOR_OF
 #undef SPILL
+#undef TAKE_DOT
