@@ -84,14 +84,15 @@ class ConsumerFusion {
     for (const Expr& load : stage.Loads()) readers_[TensorOf(load)].erase(map);
   }
 
-  // A gate is the same for many rows, so those of a tile load it once. A window's weights are too many to
-  // keep.
-  static double SharedWork(const Stage& map) {
+  // A gate is the same for many rows, so those of a tile load it once. The long steps of narrower types have
+  // no registers to spare for it, and none has them for a window's weights.
+  double SharedWork(const Stage& map) const {
     constexpr double kTileRows = 4;
     constexpr double kManyRows = 16;
     if (WorkOf(map.StoredValues()) > kWindowWork) return 0;
     const auto shared_loads = std::ranges::count_if(map.Loads(), [&](const Expr& load) {
-      return kManyRows * ValueCount(load, map) <= static_cast<double>(ir::ElementCount(map.shape)) &&
+      return buffers_[TensorOf(load)].type == ir::DataType::kF32 &&
+             kManyRows * ValueCount(load, map) <= static_cast<double>(ir::ElementCount(map.shape)) &&
              DependsOn(load, static_cast<int>(map.shape.size()) - 1);
     });
     return static_cast<double>(shared_loads) * kLoadWork * (1 - 1 / kTileRows);
