@@ -53,7 +53,7 @@ std::string_view Pattern(Op op) {
                                                         {Op::kExp, "exp({0})"},
                                                         {Op::kLog, "log({0})"},
                                                         {Op::kCos, "cos({0})"},
-                                                        {Op::kErf, "erf({0})"},
+                                                        {Op::kErf, "ERF(({0}))"},
                                                         {Op::kRoundToEven, "rint({0})"},
                                                         {Op::kFmod, "fmod({0}, {1})"},
                                                         {Op::kSin, "sin({0})"},

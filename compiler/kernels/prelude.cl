@@ -22,6 +22,17 @@
 #define NOT_NEGATIVE(number) (number)
 #define PREFETCH_LINE(address) prefetch(address, 1)
 #endif
+// PoCL's erf takes half as long as the product before it, and Mesa's spills that product's sums. The quotient is
+// fitted for the least relative error below 3.92, from where erf rounds to 1. It keeps within OpenCL's 16 ulp.
+#ifdef cl_nv_pragma_unroll
+#define ERF(x) erf(x)
+#else
+#define QUINTIC(s, c0, c1, c2, c3, c4, c5) (c0 + s * (c1 + s * (c2 + s * (c3 + s * (c4 + s * c5)))))
+#define ERF_QUOTIENT(x, s) \
+  (x * QUINTIC(s, 1.12837911f, 0.190407291f, 0.0527488366f, 0.00376565405f, 0.000284883805f, 2.05008405e-6f) / \
+   QUINTIC(s, 1.0f, 0.502076805f, 0.114109457f, 0.0149692902f, 0.00116254494f, 3.80917409e-5f))
+#define ERF(x) ((fabs(x) >= 3.92f) | (fabs(ERF_QUOTIENT(x, (x * x))) > 1.0f) ? sign(x) : ERF_QUOTIENT(x, (x * x)))
+#endif
 // Intel's compiler overestimates a tile's registers, and would fall back to subgroups of eight.
 #ifdef cl_intel_required_subgroup_size
 #define IN_SUBGROUPS_OF_16 __attribute__((intel_reqd_sub_group_size(16)))

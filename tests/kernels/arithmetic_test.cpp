@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "compiler/ir/power.hpp"
@@ -50,6 +51,24 @@ TEST_CASE("erf and cos agree with the interpreter") {
   const Tensor x = trial.Input({40});
   trial.Output(x.shape, kF32, [&](const Index& at) { return Erf(x(at) * 3.0F) + Cos(x(at) * 50.0F); });
   trial.Check("auto", 1e-6);
+}
+
+TEST_CASE("erf keeps its relative precision, its bounds and its special values") {
+  Numbers values{0, -0.0, 1e-30, -1e-10, 3.92, -4, 1e10, -3e38, INFINITY, -INFINITY, NAN};
+  for (int i = -2000; i <= 2000; ++i) values.push_back(i / 487.0);
+  for (const int64_t count : {std::ssize(values), std::ssize(values) - 1}) {
+    Trial trial;
+    const Tensor x = trial.Input({count}, kF32, values);
+    trial.Output(x.shape, kF32, [&](const Index& at) { return Erf(x(at)); });
+    const Numbers expected = trial.Interpret().front();
+    const Numbers got = trial.Run(Compile(trial.graph, TestProfile())).front();
+    const auto agree = [](double want, double have) {
+      if (std::isnan(want)) return std::isnan(have);
+      return std::abs(have) <= 1 && std::signbit(have) == std::signbit(want) &&
+             std::abs(have - want) <= 0x1p-20 * std::abs(want);
+    };
+    CHECK(std::ranges::mismatch(expected, got, agree).in1 - expected.begin() == count);
+  }
 }
 
 TEST_CASE("narrow storage is read whole, shifted and transposed, and written") {
