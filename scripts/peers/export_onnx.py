@@ -143,6 +143,26 @@ def decoder(blocks: int, words: int, int4: bool = False) -> Callable[[Path], Non
     return export
 
 
+def bert(path: Path) -> None:
+    """Of MiniLM's size, for any number of tokens."""
+    config = hf.BertConfig(
+        hidden_size=384, num_hidden_layers=6, num_attention_heads=12, intermediate_size=1536
+    )
+    tokens = torch.ones(1, 20, dtype=torch.long)
+    # A mask of ones would be left out of the graph.
+    mask = torch.arange(20)[None].lt(19).long()
+    names = ["input_ids", "attention_mask"]
+    torch.onnx.export(
+        First(hf.BertModel(config)).eval(),
+        (tokens, mask),
+        path,
+        dynamo=False,
+        opset_version=17,
+        dynamic_axes={name: {1: "tokens"} for name in names},
+        input_names=names,
+    )
+
+
 def clip() -> nn.Module:
     return First(hf.CLIPVisionModelWithProjection(hf.CLIPVisionConfig()))
 
@@ -159,6 +179,7 @@ MODELS = {
     "clip_b32_half": picture_model(clip, 3, 224, 224, half=True),
     "vit_b16": picture_model(lambda: First(hf.ViTForImageClassification(hf.ViTConfig())), 3, 224, 224),
     "whisper_tiny": picture_model(whisper, 80, 3000),
+    "bert": bert,
     "decoder_135m": decoder(30, 49152),
     "decoder_135m_int4": decoder(30, 49152, int4=True),
     "decoder_small_int4": decoder(2, 1000, int4=True),

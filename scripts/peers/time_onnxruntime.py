@@ -5,6 +5,7 @@ Free dimensions are 1. The arrays of MODEL.npz replace the seeded inputs of the 
 
 import argparse
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at the import
@@ -15,12 +16,13 @@ import onnxruntime as ort
 from measuring import Array, median_ms, options_of, relative_error, run_count, seeded
 
 
-def inputs_of(session: ort.InferenceSession, model: Path) -> dict[str, Array]:
+def inputs_of(session: ort.InferenceSession, model: Path, shape: Sequence[int] = ()) -> dict[str, Array]:
+    """With `shape`, every input has it."""
     inputs = {}
     for spec in session.get_inputs():
         element = onnx.TensorProto.DataType.Value(spec.type.removeprefix("tensor(")[:-1].upper())
-        shape = [size if isinstance(size, int) else 1 for size in spec.shape]
-        inputs[spec.name] = seeded(shape, onnx.helper.tensor_dtype_to_np_dtype(element))
+        declared = [size if isinstance(size, int) else 1 for size in spec.shape]
+        inputs[spec.name] = seeded(shape or declared, onnx.helper.tensor_dtype_to_np_dtype(element))
     given = model.with_suffix(".npz")
     return inputs | (dict(np.load(given)) if given.exists() else {})
 
@@ -32,8 +34,7 @@ def on_cpu(model: Path, runs: int) -> tuple[dict[str, Array], list[Array], float
     return inputs, session.run(None, inputs), median_ms(lambda: session.run(None, inputs), runs)
 
 
-def measure(model: Path, provider: str, options: dict[str, str], runs: int) -> str:
-    inputs, expected, cpu_ms = on_cpu(model, runs)
+def open_session(model: Path, provider: str, options: dict[str, str]) -> ort.InferenceSession:
     settings = ort.SessionOptions()
     devices = [device for device in ort.get_ep_devices() if device.ep_name == provider]
     if not devices:
@@ -41,7 +42,19 @@ def measure(model: Path, provider: str, options: dict[str, str], runs: int) -> s
     settings.add_provider_for_devices(devices[:1], options)
     settings.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
     # Otherwise Python answers a provider's error by running on the CPU.
-    session = ort.InferenceSession(model, settings, enable_fallback=False)
+    return ort.InferenceSession(model, settings, enable_fallback=False)
+
+
+def open_clfuse(model: Path, library: Path, options: dict[str, str]) -> ort.InferenceSession:
+    provider = "ClFuseExecutionProvider"
+    if all(device.ep_name != provider for device in ort.get_ep_devices()):
+        ort.register_execution_provider_library(provider, str(library.resolve()))
+    return open_session(model, provider, options)
+
+
+def measure(model: Path, provider: str, options: dict[str, str], runs: int) -> str:
+    inputs, expected, cpu_ms = on_cpu(model, runs)
+    session = open_session(model, provider, options)
     error = relative_error(session.run(None, inputs), expected)
     parts = session.get_provider_graph_assignment_info()
     left = sum(len(part.get_nodes()) for part in parts if part.ep_name != provider)
