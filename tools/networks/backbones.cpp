@@ -14,6 +14,39 @@ using enum NetworkBuilder::Activation;
 constexpr float kLinearGain = 0.7F;
 constexpr float kBranchGain = 0.25F;
 
+// Squeeze-and-excite, through `channels`.
+struct Gate {
+  unsigned channels;
+  NetworkBuilder::Activation inner;
+  NetworkBuilder::Activation outer;
+  float gain = 1;
+};
+
+struct InvertedBlock {
+  unsigned window;
+  unsigned wide;
+  unsigned channels;
+  unsigned stride;
+  bool squeeze_and_excite;
+};
+
+Features AddBlock(NetworkBuilder& net, const Features& x, const InvertedBlock& block,
+                  NetworkBuilder::Activation activation, const Gate& gate) {
+  const unsigned narrow = NetworkBuilder::ChannelsOf(x);
+  Features y = block.wide == narrow ? x : net.Activate(net.Convolution(x, block.wide, 1, 1), activation);
+  y = net.Activate(net.Depthwise(y, block.window, block.stride), activation);
+  if (block.squeeze_and_excite) {
+    const Features squeezed =
+        net.Activate(net.Convolution(net.GlobalMean(y), gate.channels, 1, 1), gate.inner);
+    y = net.Multiply(y, net.Activate(net.Convolution(squeezed, block.wide, 1, 1, gate.gain), gate.outer));
+  }
+  const bool is_residual = block.channels == narrow;
+  // A gate halves values, on average.
+  const float gain = (is_residual ? kBranchGain : kLinearGain) * (block.squeeze_and_excite ? 3 : 1);
+  y = net.Convolution(y, block.channels, 1, 1, gain);
+  return is_residual ? net.Add(x, y) : y;
+}
+
 // `repeats` inverted residual blocks, of which only the first has a stride.
 struct InvertedStage {
   unsigned expansion;
@@ -27,46 +60,14 @@ Features InvertedResidualNet(NetworkBuilder& net, Features x, std::span<const In
                              NetworkBuilder::Activation activation, bool squeeze_and_excite) {
   x = net.Activate(net.Convolution(x, 32, 3, 2), activation);
   for (const InvertedStage& stage : stages) {
-    for (unsigned block = 0; block < stage.repeats; ++block) {
-      const unsigned narrow = NetworkBuilder::ChannelsOf(x), wide = narrow * stage.expansion;
-      Features y = wide == narrow ? x : net.Activate(net.Convolution(x, wide, 1, 1), activation);
-      y = net.Activate(net.Depthwise(y, stage.window, block == 0 ? stage.stride : 1), activation);
-      if (squeeze_and_excite) {
-        Features squeezed = net.Activate(net.Convolution(net.GlobalMean(y), narrow / 4, 1, 1), activation);
-        y = net.Multiply(y, net.Activate(net.Convolution(squeezed, wide, 1, 1), kSigmoid));
-      }
-      // A gate halves values, on average.
-      const float gain = (block == 0 ? kLinearGain : kBranchGain) * (squeeze_and_excite ? 3 : 1);
-      y = net.Convolution(y, stage.channels, 1, 1, gain);
-      x = block == 0 ? y : net.Add(x, y);
+    for (unsigned repeat = 0; repeat < stage.repeats; ++repeat) {
+      const unsigned narrow = NetworkBuilder::ChannelsOf(x);
+      const InvertedBlock block{stage.window, narrow * stage.expansion, stage.channels,
+                                repeat == 0 ? stage.stride : 1, squeeze_and_excite};
+      x = AddBlock(net, x, block, activation, {narrow / 4, activation, kSigmoid});
     }
   }
   return net.GlobalMean(net.Activate(net.Convolution(x, 1280, 1, 1), activation));
-}
-
-// One block of MobileNetV3, whose sizes follow no pattern.
-struct SearchedBlock {
-  unsigned window;
-  unsigned wide;
-  unsigned channels;
-  unsigned stride;
-  bool squeeze_and_excite;
-};
-
-Features AddBlock(NetworkBuilder& net, const Features& x, const SearchedBlock& block) {
-  const unsigned narrow = NetworkBuilder::ChannelsOf(x);
-  const auto activation = block.channels < 80 ? kRelu : kHardSwish;
-  Features y = block.wide == narrow ? x : net.Activate(net.Convolution(x, block.wide, 1, 1), activation);
-  y = net.Activate(net.Depthwise(y, block.window, block.stride), activation);
-  if (block.squeeze_and_excite) {
-    const unsigned few = RoundUp(block.wide / 4, 8U);
-    const Features squeezed = net.Activate(net.Convolution(net.GlobalMean(y), few, 1, 1), kRelu);
-    y = net.Multiply(y, net.Activate(net.Convolution(squeezed, block.wide, 1, 1, 4), kHardSigmoid));
-  }
-  const bool is_residual = block.channels == narrow;
-  const float gain = (is_residual ? kBranchGain : kLinearGain) * (block.squeeze_and_excite ? 3 : 1);
-  y = net.Convolution(y, block.channels, 1, 1, gain);
-  return is_residual ? net.Add(x, y) : y;
 }
 
 }  // namespace
@@ -88,13 +89,16 @@ Features MobileNetV2(NetworkBuilder& net, Features x) {
 }
 
 Features MobileNetV3Large(NetworkBuilder& net, Features x) {
-  constexpr SearchedBlock kBlocks[] = {
+  constexpr InvertedBlock kBlocks[] = {
       {3, 16, 16, 1, false},  {3, 64, 24, 2, false},  {3, 72, 24, 1, false},  {5, 72, 40, 2, true},
       {5, 120, 40, 1, true},  {5, 120, 40, 1, true},  {3, 240, 80, 2, false}, {3, 200, 80, 1, false},
       {3, 184, 80, 1, false}, {3, 184, 80, 1, false}, {3, 480, 112, 1, true}, {3, 672, 112, 1, true},
       {5, 672, 160, 2, true}, {5, 960, 160, 1, true}, {5, 960, 160, 1, true}};
   x = net.Activate(net.Convolution(x, 16, 3, 2), kHardSwish);
-  for (const SearchedBlock& block : kBlocks) x = AddBlock(net, x, block);
+  for (const InvertedBlock& block : kBlocks) {
+    const Gate gate{RoundUp(block.wide / 4, 8U), kRelu, kHardSigmoid, 4};
+    x = AddBlock(net, x, block, block.channels < 80 ? kRelu : kHardSwish, gate);
+  }
   x = net.GlobalMean(net.Activate(net.Convolution(x, 960, 1, 1), kHardSwish));
   return net.Activate(net.Convolution(x, 1280, 1, 1), kHardSwish);
 }
