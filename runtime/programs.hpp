@@ -59,8 +59,8 @@ class Programs {
   struct Program;
 
   Digest KeyOf(const Plan& plan, const Kernel& kernel) const;
-  // Takes whatever the cache has of `plan`, with the other kernels of those programs.
   size_t ProgramCount(const std::vector<const Kernel*>& kernels) const;
+  // Takes whatever the cache has of `plan`, with the other kernels of those programs.
   void LoadCached(const Plan& plan);
   void Keep(Program program);
 
