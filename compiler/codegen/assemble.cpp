@@ -172,7 +172,7 @@ void AddRunPhase(std::span<const RoutineLaunch> routines, const DeviceProfile& d
   for (const size_t count : counts) {
     const std::span members = routines.subspan(launch_numbers.size(), count);
     launch_numbers.insert(launch_numbers.end(), count, plan.run.size());
-    auto [kernel, launch] = count == 1 ? std::pair(members[0].routine.AsKernel(), members[0].launch)
+    auto [kernel, launch] = count == 1 ? std::pair(members[0].alone, members[0].launch)
                                        : JoinIntoMegakernel(members, plan.blocks, plan.blocks.size() - 1);
     launch.kernel = kernels.Add(std::move(kernel));
     plan.run.push_back(std::move(launch));
@@ -238,8 +238,8 @@ Plan Assemble(const std::vector<TaskGroup>& launches, Buffers buffers, const Int
   std::vector<RoutineLaunch> routines;
   for (Draft& draft : run) {
     Routine routine = draft.writer.Finish(placement.locations, draft.launch);
-    std::string name = routine.AsKernel().name;
-    routines.push_back({std::move(routine), std::move(name), std::move(draft.launch), draft.is_short});
+    Kernel alone = routine.AsKernel();
+    routines.push_back({std::move(routine), std::move(alone), std::move(draft.launch), draft.is_short});
   }
   AddRunPhase(routines, device, kernels, plan);
   SetBuildSettings(uses, device, fast_math, plan);

@@ -7,6 +7,7 @@
 #include "compiler/codegen/skeleton.hpp"
 #include "compiler/kernels/megakernel.cl.hpp"
 #include "support/arithmetic.hpp"
+#include "support/text.hpp"
 
 namespace clfuse {
 namespace {
@@ -17,8 +18,8 @@ class MegakernelWriter {
       : launch_{.blocks = {counter}, .groups = 0}, kernel_{.parameters = {"__global uint* finished"}} {
     for (const RoutineLaunch& member : members) AddBlocks(member.launch, blocks);
     for (const RoutineLaunch& member : members) {
-      auto shared = std::ranges::find(routines_, member.name, &SharedRoutine::name);
-      if (shared == routines_.end()) shared = routines_.insert(shared, {member.name, &member.routine});
+      auto shared = std::ranges::find(routines_, member.alone.name, &SharedRoutine::name);
+      if (shared == routines_.end()) shared = routines_.insert(shared, {member.alone.name, &member.routine});
       shared->members.push_back(group_counts_.size());
       shared->arguments.push_back(Pass(member.launch));
       AddGroups(member.launch);
@@ -156,12 +157,11 @@ class MegakernelWriter {
     for (size_t i = 0; i < routine.parameters.size(); ++i) arguments.push_back(shared.ArgumentAt(i));
 
     Blanks blanks;
-    blanks.Set("NAME", "run_" + shared.name)
-        .Set("PARAMETERS", fmt::format("{}", fmt::join(routine.parameters, ", ")));
+    blanks.Set("NAME", "run_" + shared.name).Set("PARAMETERS", Join(routine.parameters, ", "));
     blanks.Set("arrays", PlaceArrays(routine)).Set("opening", routine.opening);
     blanks.Set("prefetches", routine.prefetches).Set("body", routine.body);
     blanks.Set("IS_CALLED", fmt::format("member == {}", fmt::join(shared.members, " || member == ")));
-    blanks.Set("ARGUMENTS", fmt::format("{}", fmt::join(arguments, ", ")));
+    blanks.Set("ARGUMENTS", Join(arguments, ", "));
     blanks.Set("GROUP_SIZE", routine.group_size)
         .Set("HAS_SPARE_ITEMS", routine.group_size < kernel_.group_size ? 1 : 0);
     return blanks;

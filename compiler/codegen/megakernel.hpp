@@ -8,11 +8,11 @@
 
 namespace clfuse {
 
-// A launch whose text is no kernel yet.
+// A launch that may yet join a megakernel.
 struct RoutineLaunch {
   Routine routine;
   // As a kernel of its own. Equal names mean equal routines.
-  std::string name;
+  Kernel alone;
   Launch launch;
   bool is_short = false;
 };

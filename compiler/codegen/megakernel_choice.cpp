@@ -33,7 +33,7 @@ struct Run {
     const int64_t groups_per_unit = CeilDiv(static_cast<int64_t>(one.launch.groups), device.compute_units);
     const int64_t room = std::max(static_cast<int64_t>(device.local_memory_bytes),
                                   kWarpgroupLocalBytes / groups_per_unit - 1024);
-    return {.kernels = one.name,
+    return {.kernels = one.alone.name,
             .scalars = one.launch.scalars.size() + (one.launch.live_groups ? 1 : 0),
             .blocks = {one.launch.blocks.begin(), one.launch.blocks.end()},
             .source_bytes = one.routine.body.size(),

@@ -40,7 +40,8 @@ bool MultipliesHalves(const TaskGroup& launch) {
 }  // namespace
 
 bool IsShort(const TaskGroup& launch, const DeviceProfile& device) {
-  return !launch.front().task.Prepares() && BusyNs(launch, device) < 1.2 * device.Row().speeds.launch_ns;
+  return device.group_counter != GroupCounter::kNone && !launch.front().task.Prepares() &&
+         BusyNs(launch, device) < 1.2 * device.Row().speeds.launch_ns;
 }
 
 int MemberGroupSize(const std::vector<TaskGroup>& launches, const ScheduleContext& context) {
